@@ -33,6 +33,7 @@ from synthnav_ros.stream.topic import Cue
 
 _CONTROL_PERIOD_S = 0.03
 _QUIET_S = 0.01  # no request is served this close to a deadline
+_DELIVERY_S = 0.015  # a large frame has reached a subscriber by then
 _INFO_PERIOD_S = 0.1
 _STEP_PATIENCE_S = 3.0
 
@@ -213,6 +214,10 @@ class Player:
         if self._cue and not self._cue.index and self._options.delay:
             self._resume_at = time.monotonic() + self._options.delay
             self._pacer.release()
+        elif self._cue and not (self._stepping or self._abandoned):
+            # A subscriber that wakes on a decoder's core gets its frame a scheduler tick late.
+            spare_s = self._pacer.deadline(self._cue.stamp_ns) - time.monotonic()
+            self._ahead.rest(min(spare_s / 2, _DELIVERY_S))
 
     def _finish(self, reason: str) -> None:
         state = self._state()

@@ -22,6 +22,7 @@ from synthnav_ros.formats.images import (
     read_image_file,
 )
 from synthnav_ros.stream import cdr
+from synthnav_ros.stream.allocator import blank_bytes
 from synthnav_ros.stream.topic import Cue, Stamped, Topic
 
 _LAYOUTS: dict[str, tuple[str, tuple[int, ...]]] = {
@@ -48,7 +49,7 @@ def raw_topic(
         empty = cdr.message('sensor_msgs/Image', cdr.header(cue.stamp_ns, frame), *layout, _NO_DATA)
         head = _with_length(cdr.serialize(empty), size)
         # rclpy takes only `bytes`, and a BytesIO hands over its buffer as such without a copy.
-        buffer = BytesIO(bytes(len(head) + size))
+        buffer = BytesIO(blank_bytes(len(head) + size))
         buffer.write(head)
         pixels = np.frombuffer(buffer.getbuffer(), dtype, offset=len(head)).reshape(shape)
         present = fill(cue.index, pixels)

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import time
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+
+import cv2
 
 from synthnav_ros.stream.allocator import reuse_freed_memory
 from synthnav_ros.stream.stream import Batch, Stream
@@ -23,7 +26,11 @@ class ReadAhead:
         reuse_freed_memory()
         self._stream, self._loop = stream, loop
         cores = min(len(os.sched_getaffinity(0)), _MAX_THREADS)
-        self._pool = ThreadPoolExecutor(1 if stream.sequence.color.sequential else cores, 'decode')
+        sequential = stream.sequence.color.sequential
+        self._pool = ThreadPoolExecutor(1 if sequential else cores, 'decode')
+        # OpenCV's own threads spin between calls, on cores that the decoders need.
+        cv2.setNumThreads(max(cores // 2, 1) if sequential else 1)
+        self._rest_until = 0.0
         self._queue: deque[tuple[Cue, Future[Batch]]] = deque()
         self._topics: set[Topic] = set()
 
@@ -46,10 +53,20 @@ class ReadAhead:
             upcoming = self._stream.following(last, loop=self._loop) if last else cue
             if upcoming is None:
                 break
-            work = self._pool.submit(self._stream.batch, upcoming, topics)
+            work = self._pool.submit(self._decode, upcoming, topics)
             self._queue.append((upcoming, work))
 
     def get(self, cue: Cue, topics: Sequence[Topic]) -> Batch:
         """The cue's batch with all of these topics, even one that was not wanted a moment ago."""
         self.prepare(cue, topics)
         return self._queue[0][1].result()
+
+    def rest(self, seconds: float) -> None:
+        """Leave the cores to others for this long, unless decoding is behind."""
+        if self._queue and self._queue[-1][1].done():
+            self._rest_until = time.monotonic() + seconds
+
+    def _decode(self, cue: Cue, topics: Sequence[Topic]) -> Batch:
+        if (left_s := self._rest_until - time.monotonic()) > 0:
+            time.sleep(left_s)
+        return self._stream.batch(cue, topics)

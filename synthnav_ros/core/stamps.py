@@ -1,6 +1,7 @@
 """Time stamps as integer nanoseconds, which never pass through a float."""
 
 from decimal import Decimal, InvalidOperation
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +35,11 @@ def format_seconds(stamp_ns: int) -> str:
     """Write seconds with all nine decimals."""
     seconds, fraction = divmod(abs(int(stamp_ns)), SECOND_NS)
     return f'{"-" if stamp_ns < 0 else ""}{seconds}.{fraction:09d}'
+
+
+def stamp_ns_of(time: Any) -> int:
+    """Convert a builtin_interfaces/Time, of rclpy or of rosbags."""
+    return int(time.sec) * SECOND_NS + int(time.nanosec)
 
 
 def duration_ns(seconds: float) -> int:

@@ -2,6 +2,7 @@
 
 from synthnav_ros.core.errors import InputError
 
+UNNAMED_NODE = '_NODE_NAME_UNKNOWN_'  # a reader whose node has not been discovered yet
 VIEWER_NODE = 'synthnav_rviz'  # the player never waits for this node
 # Our RViz reads this in place of /tf_static. It hangs the images on the truth for RViz alone.
 VIEWER_TF_TOPIC = '_viewer/tf_static'

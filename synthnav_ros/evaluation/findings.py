@@ -48,10 +48,15 @@ def of_playback(playback: Playback, reference: Reference) -> Iterator[str]:
     if end and end.reason != 'end':
         ending = _ENDINGS.get(end.reason, 'Playback ended')
         yield f'{ending} before the end of the sequence, so the run was cut short.'
-    if missed := max(playback.missed, sent - len(playback)):
+    if playback.missed:
         yield (
-            f'The evaluator joined late, after {missed} frames, which count as lost. '
+            f'The evaluator joined late, after {playback.missed} frames, which count as lost. '
             'Start it before the player.'
+        )
+    if playback.overrun:
+        yield (
+            f'The evaluator fell behind and missed {playback.overrun} frames, which count as lost '
+            'through no fault of the system. Play more slowly, or free a core.'
         )
     if end and end.timeouts:
         yield (

@@ -23,6 +23,7 @@ class Playback:
         self.end: PlaybackEnded | None = None
         self.last: FrameSent | None = None
         self.missed = 0  # frames that went before anyone listened for their poses
+        self.overrun = 0  # frames whose status a full queue dropped
         self._joined_ns = joined_ns
         self._stamps_ns, self._sent_ns = array('q'), array('q')
         self._lap_starts_ns, self._lap_shifts_ns = array('q'), array('q')
@@ -34,6 +35,7 @@ class Playback:
         """Take a message from the player."""
         if isinstance(status, PlaybackEnded):
             self.end = status
+            self.missed = self.missed if self.last else status.count_sent
             return
         last, stamp_ns = self.last, 0 if status.stamp_ns == 1 else status.stamp_ns
         if last and status.stamp_ns <= last.stamp_ns:
@@ -43,6 +45,8 @@ class Playback:
             self._lap_shifts_ns.append(stamp_ns - status.recorded_ns)
         if status.sent_ns < self._joined_ns:
             self.missed = status.count_sent
+        else:
+            self.overrun += max(status.count_sent - (last.count_sent if last else 0) - 1, 0)
         self._stamps_ns.append(stamp_ns)
         self._sent_ns.append(status.sent_ns)
         self.last = status

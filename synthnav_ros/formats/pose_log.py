@@ -10,7 +10,7 @@ import numpy as np
 
 from synthnav_ros.core.arrays import Ints
 from synthnav_ros.core.geometry import rotation_from_xyzw
-from synthnav_ros.core.stamps import SECOND_NS
+from synthnav_ros.core.stamps import stamp_ns_of
 from synthnav_ros.core.trajectory import Trajectory
 
 
@@ -20,11 +20,6 @@ class Heard(NamedTuple):
     poses: Trajectory
     received_ns: Ints
     maps: Ints
-
-
-def header_ns(header: Any) -> int:
-    """The stamp of a std_msgs/Header."""
-    return int(header.stamp.sec) * SECOND_NS + int(header.stamp.nanosec)
 
 
 class PoseLog:
@@ -44,7 +39,7 @@ class PoseLog:
         frame = header.frame_id.lstrip('/') or self.frame
         self._map += bool(self.frame) and frame != self.frame
         self.frame = frame
-        self.stamps_ns.append(header_ns(header))
+        self.stamps_ns.append(stamp_ns_of(header.stamp))
         self._received_ns.append(received_ns)
         self._maps.append(self._map)
         p, q = position, orientation

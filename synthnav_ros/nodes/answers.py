@@ -2,39 +2,30 @@
 
 from __future__ import annotations
 
-import logging
 import struct
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
 
 from synthnav_ros.core.errors import InputError
-from synthnav_ros.core.stamps import SECOND_NS
+from synthnav_ros.core.stamps import SECOND_NS, stamp_ns_of
 from synthnav_ros.core.topic_names import split_tf_pair
-from synthnav_ros.nodes.session import (
-    discover,
-    executor_for,
-    message_class,
-    ros_errors,
-    stamp_ns_of,
-)
-from synthnav_ros.stream.lockstep import Gate
+from synthnav_ros.nodes.session import discover, executor_for, message_class, ros_errors
 
 _QUEUE = 100
 _STAMP_TYPES = ('std_msgs/Header', 'builtin_interfaces/Time')
 
-log = logging.getLogger(__name__)
-
 
 class Answers:
-    """Feeds a gate from a hidden node, whose executor has no services to poll on each answer."""
+    """Passes on their stamps from a hidden node, whose executor has no services to poll."""
 
-    def __init__(self, player: Node, source: str, gate: Gate) -> None:
+    def __init__(self, player: Node, source: str, answered: Callable[[int], None]) -> None:
         topic, pair = split_tf_pair(source)
         self._child = pair[1] if pair else None
         with ros_errors(f'--lockstep {source}'):
-            self._topic = player.resolve_topic_name(topic)
-        self.gate = gate
+            self.topic = player.resolve_topic_name(topic)
+        self._answered = answered
         self._node = Node(
             f'_{player.get_name()}_lockstep',
             namespace=player.get_namespace(),
@@ -53,14 +44,14 @@ class Answers:
 
     def connect(self) -> bool:
         """Subscribe once the topic has a publisher, which tells its type."""
-        if self._subscription is None and (found := discover(self._node, self._topic, _QUEUE)):
+        if self._subscription is None and (found := discover(self._node, self.topic, _QUEUE)):
             msgtype, profile = found
             kind = message_class(msgtype)
             if self._child is None:
                 self._require_stamp(msgtype, kind)
             callback = self._on_raw if self._child is None else self._on_tf
             self._subscription = self._node.create_subscription(
-                kind, self._topic, callback, profile, raw=self._child is None
+                kind, self.topic, callback, profile, raw=self._child is None
             )
         return self._subscription is not None
 
@@ -77,20 +68,15 @@ class Answers:
             if self._heard == heard:
                 return
 
-    def explain_silence(self) -> None:
-        """At the first time-out, name a topic that may be mistyped."""
-        if self.gate.timeouts == 1 and self._subscription is None:
-            log.warning('Nothing publishes %s, so lock-step gets no answers.', self._topic)
-
     def publisher_has_left(self) -> bool:
         """Whether the topic had a publisher and has none now."""
-        return self._subscription is not None and not self._node.count_publishers(self._topic)
+        return self._subscription is not None and not self._node.count_publishers(self.topic)
 
     def _require_stamp(self, msgtype: str, kind: Any) -> None:
         first_field = next(iter(kind.get_fields_and_field_types().values()), None)
         if first_field not in _STAMP_TYPES:
             raise InputError(
-                f'--lockstep: {self._topic} is a {msgtype}, which does not start with a header. '
+                f'--lockstep: {self.topic} is a {msgtype}, which does not start with a header. '
                 'Name a stamped topic, or a TF pair as /tf:PARENT.CHILD.'
             )
 
@@ -98,10 +84,10 @@ class Answers:
         self._heard += 1
         # The stamp comes first, so a large debug image need not be deserialized.
         seconds, nanoseconds = struct.unpack_from('<iI' if data[1] & 1 else '>iI', data, 4)
-        self.gate.answered(seconds * SECOND_NS + nanoseconds)
+        self._answered(seconds * SECOND_NS + nanoseconds)
 
     def _on_tf(self, message: Any) -> None:
         self._heard += 1
         for transform in message.transforms:
             if transform.child_frame_id.lstrip('/') == self._child:
-                self.gate.answered(stamp_ns_of(transform.header.stamp))
+                self._answered(stamp_ns_of(transform.header.stamp))

@@ -8,12 +8,11 @@ from rclpy.node import Node
 
 from synthnav_ros.core.options.playback import PlaybackOptions
 from synthnav_ros.core.status import STATUS_TOPIC
-from synthnav_ros.core.topic_names import VIEWER_NODE
+from synthnav_ros.core.topic_names import UNNAMED_NODE, VIEWER_NODE
 from synthnav_ros.nodes.publishers import Outlet
 from synthnav_ros.nodes.sender import Sender
 from synthnav_ros.stream.stream import Stream
 
-_UNNAMED_NODE = '_NODE_NAME_UNKNOWN_'
 _SETTLE_S = 0.25
 _NAMING_S = 3.0  # a reader still without a node's name after this is not a ROS node
 
@@ -52,7 +51,7 @@ class Audience:
         if state != self._state:
             self._state, self._changed_at = state, now
         quiet_s = now - self._changed_at
-        ignored = {VIEWER_NODE, _UNNAMED_NODE} if quiet_s < _NAMING_S else {VIEWER_NODE}
+        ignored = {VIEWER_NODE, UNNAMED_NODE} if quiet_s < _NAMING_S else {VIEWER_NODE}
         evaluated = self._status is None or self._status.subscribers() > 0
         return quiet_s >= _SETTLE_S and evaluated and self._present(self._needed, ignored)
 

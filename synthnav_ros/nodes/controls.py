@@ -16,7 +16,8 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rosbag2_interfaces import srv
 
-from synthnav_ros.nodes.session import executor_for, stamp_ns_of
+from synthnav_ros.core.stamps import stamp_ns_of
+from synthnav_ros.nodes.session import executor_for
 
 _KEY = re.compile(rb' |\x1b[\[O][ABC]')
 _RATE_STEP = 0.1

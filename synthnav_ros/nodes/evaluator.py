@@ -26,7 +26,7 @@ from synthnav_ros.evaluation.score import Result, evaluate
 from synthnav_ros.evaluation.wording import number, percent
 from synthnav_ros.nodes.listeners import QUEUE, DepthListener, PoseListener
 from synthnav_ros.nodes.score_publishers import ScorePublishers
-from synthnav_ros.nodes.session import declare_options, executor_for, open_node, qos
+from synthnav_ros.nodes.session import declare_options, executor_for, open_node, qos, take_backlog
 
 _TICK_S = 0.05
 _PERIOD_S = 1.0
@@ -140,6 +140,10 @@ class Evaluator:
         return -self._options.max_diff <= ahead_s <= _LAST_POSE_S
 
     def _on_status(self, message: String) -> None:
+        self._take_status(message)
+        take_backlog(self._status, self._take_status)
+
+    def _take_status(self, message: String) -> None:
         try:
             self._playback.add(decode_status(message.data))
         except (ValueError, TypeError, KeyError, AttributeError):
@@ -162,6 +166,7 @@ class Evaluator:
             self._publishers.anchor(self._poses.source.frame, self._anchored_ns)
 
     def _show(self) -> None:
+        take_backlog(self._status, self._take_status)  # a pose counts only if its frame is known
         running = self._live.running() if self._live else None
         if running:
             self._publishers.publish(running, self._now_ns)

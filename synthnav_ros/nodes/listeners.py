@@ -15,13 +15,12 @@ from synthnav_ros.core.arrays import Image
 from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.options.scoring import ScoreOptions
 from synthnav_ros.core.sequence import Sequence
-from synthnav_ros.core.stamps import duration_ns
+from synthnav_ros.core.stamps import duration_ns, stamp_ns_of
 from synthnav_ros.evaluation.depth import DepthScore
 from synthnav_ros.evaluation.inputs import Estimate
 from synthnav_ros.evaluation.playback import Playback, answers
-from synthnav_ros.formats.pose_log import header_ns
 from synthnav_ros.formats.pose_messages import PATH_TYPE, TF_TYPE, PoseSource
-from synthnav_ros.nodes.session import discover, message_class, qos, ros_errors
+from synthnav_ros.nodes.session import discover, message_class, qos, ros_errors, take_backlog
 from synthnav_ros.stream import cdr
 
 QUEUE = 5000
@@ -68,9 +67,13 @@ class Listener:
         if {p.qos_profile.durability for p in publishers} == {DurabilityPolicy.TRANSIENT_LOCAL}:
             profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
 
-        def on_message(data: bytes) -> None:
+        def take(data: bytes) -> None:
             self.messages += 1
             self._take(data, msgtype)
+
+        def on_message(data: bytes) -> None:
+            take(data)
+            take_backlog(self._subscription, take)
 
         self._reliability = profile.reliability
         self._subscription = self._node.create_subscription(
@@ -146,7 +149,7 @@ class DepthListener(Listener):
 
     def _on_message(self, data: bytes, msgtype: str) -> None:
         image: Any = cdr.TYPESTORE.deserialize_cdr(data, msgtype)
-        self.newest_ns = header_ns(image.header)
+        self.newest_ns = stamp_ns_of(image.header.stamp)
         self._waiting.append(image)
         last = self._playback.last
         # Only the frame's status tells its lap, and that may still be in the queue.
@@ -155,7 +158,7 @@ class DepthListener(Listener):
             self._add(self._waiting.popleft())
 
     def _add(self, image: Any) -> None:
-        recorded_ns, laps = self._playback.recorded(np.array([header_ns(image.header)]))
+        recorded_ns, laps = self._playback.recorded(np.array([stamp_ns_of(image.header.stamp)]))
         max_diff_ns = duration_ns(self._options.max_diff)
         for index in answers(self._sequence.stamps_ns, recorded_ns, max_diff_ns)[0].tolist():
             if (key := (int(laps[0]), index)) not in self._seen:

@@ -23,8 +23,8 @@ from std_msgs.msg import Header
 from synthnav_ros.core import arrays
 from synthnav_ros.core.interrupts import noting_interrupts
 from synthnav_ros.core.options.node import NodeOptions
-from synthnav_ros.core.stamps import SECOND_NS
-from synthnav_ros.nodes.session import executor_for, open_node, qos, stamp_ns_of
+from synthnav_ros.core.stamps import SECOND_NS, stamp_ns_of
+from synthnav_ros.nodes.session import executor_for, open_node, qos
 from synthnav_ros.stream import cdr
 
 _QUEUE = 2  # like a live camera's consumer: played too fast, it skips frames instead of lagging

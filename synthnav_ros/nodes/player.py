@@ -78,9 +78,10 @@ class Player:
         self._ahead = stack.enter_context(ReadAhead(stream, loop=options.loop))
         self._sender = Sender(node, stream, options.clock)
         self._publishers = self._sender.publishers
+        self._gate = Gate(options)
         self._answers: Answers | None = None
         if options.lockstep:
-            answers = Answers(node, options.lockstep, Gate(options))
+            answers = Answers(node, options.lockstep, self._gate.answered)
             self._answers = stack.enter_context(closing(answers))
         self._audience = Audience(node, stream, self._sender, options)
         self._report = PlaybackReport(node, stream.sequence)
@@ -207,7 +208,7 @@ class Player:
     def _send_frame(self, cue: Cue) -> None:
         batch = self._batch(cue)  # afresh, so that whoever has just subscribed gets this frame
         if self._answers and not batch.damage:
-            self._answers.gate.sending(cue.stamp_ns, complete=batch.complete)
+            self._gate.sending(cue.stamp_ns, complete=batch.complete)
         self._sender.send_frame(cue, batch)
         self._sent_until_ns = cue.stamp_ns
         self._cue = self._stream.following(cue, loop=self._options.loop and not self._abandoned)
@@ -234,17 +235,18 @@ class Player:
     # Waiting
 
     def _await_answer(self, interrupted: Callable[[], bool]) -> None:
-        answers = self._answers
+        answers, gate = self._answers, self._gate
         if answers is None:
             return
-        timeouts = answers.gate.timeouts
-        if answers.gate.overdue:
+        timeouts = gate.timeouts
+        if gate.overdue:
             answers.catch_up()  # the answer may have come during a pause
-        while not (interrupted() or self._abandoned) and (left_s := answers.gate.remaining_s()):
+        while not (interrupted() or self._abandoned) and (left_s := gate.remaining_s()):
             answers.listen(min(left_s, _CONTROL_PERIOD_S))
             self._attend_if_due()
-        if answers.gate.timeouts > timeouts:
-            answers.explain_silence()
+        if gate.timeouts > timeouts:
+            if gate.timeouts == 1 and not answers.connect():
+                log.warning('Nothing publishes %s, so lock-step gets no answers.', answers.topic)
             if answers.publisher_has_left() or self._audience.has_left():
                 self.abandon()
 
@@ -296,6 +298,6 @@ class Player:
             rate=self.rate,
             lateness_s=self._pacer.lateness_s,
             slipped_s=self._pacer.slipped_s,
-            timeouts=self._answers.gate.timeouts if self._answers else 0,
+            timeouts=self._gate.timeouts,
             damaged=self._sender.damaged,
         )

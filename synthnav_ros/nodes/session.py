@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,8 +19,9 @@ from rclpy.signals import SignalHandlerOptions
 from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.options.base import Options
 from synthnav_ros.core.options.node import NodeOptions
-from synthnav_ros.core.stamps import SECOND_NS
 from synthnav_ros.nodes.transport import clear_abandoned_segments, tuned_transport
+
+_BACKLOG_S = 0.05  # then the other subscriptions get their turn
 
 
 @contextmanager
@@ -104,6 +106,12 @@ def discover(node: Node, topic: str, depth: int) -> tuple[str, QoSProfile] | Non
     return publishers[0].topic_type, qos(depth, reliable=reliable)
 
 
-def stamp_ns_of(stamp: Any) -> int:
-    """A builtin_interfaces/Time as an integer."""
-    return int(stamp.sec) * SECOND_NS + int(stamp.nanosec)
+def take_backlog(subscription: Any, take: Callable[[Any], None]) -> None:
+    """Hand over what is waiting. A turn of the executor costs ten times as much as a pose."""
+    deadline = time.monotonic() + _BACKLOG_S
+    with subscription.handle:
+        while time.monotonic() < deadline:
+            taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            if taken is None:
+                return
+            take(taken[0])

@@ -11,13 +11,11 @@ from rcl_interfaces.srv import GetParameterTypes
 from rclpy.node import Node
 from std_msgs.msg import Float64, String
 
-from synthnav_ros.core.options.playback import LockstepOptions
 from synthnav_ros.core.stamps import MILLISECOND_NS, SECOND_NS
 from synthnav_ros.core.status import STATUS_TOPIC, FrameSent, decode_status
-from synthnav_ros.core.topic_names import VIEWER_NODE
+from synthnav_ros.core.topic_names import UNNAMED_NODE, VIEWER_NODE
 from synthnav_ros.nodes.answers import Answers
-from synthnav_ros.nodes.session import qos, ros_errors
-from synthnav_ros.stream.lockstep import Gate
+from synthnav_ros.nodes.session import qos
 
 # Silence is counted in beats, not read from a clock, so that our own stalls do not count.
 _BEAT_S = 0.25
@@ -44,11 +42,10 @@ class _Ping:
             self._requests.append(self._client.call_async(GetParameterTypes.Request()))
 
 
-class _Debt(Gate):
+class _Debt:
     """The frames sent since a system that answers every frame last did."""
 
     def __init__(self, is_whole: Callable[[int], bool], *, lockstep: bool) -> None:
-        super().__init__(LockstepOptions())
         self._is_whole, self._lockstep = is_whole, lockstep
         self._answered_ns = -SECOND_NS  # well before any frame, of which the first may be at 1 ns
         self.frames: list[FrameSent] = []
@@ -89,14 +86,12 @@ class Vitals:
         *,
         lockstep: bool,
     ) -> None:
-        self._node = node
-        with ros_errors('--wait-for'):
-            self._inputs = [node.resolve_topic_name(name) for name in inputs]
+        self._node, self._inputs = node, inputs  # graph queries apply the remappings themselves
         node.create_subscription(DiagnosticArray, '/diagnostics', self._on_diagnostics, 10)
         node.create_subscription(String, STATUS_TOPIC, self._on_status, qos(100, latched=True))
         node.create_subscription(Float64, 'evaluation/ate', self._on_score, qos(1, latched=True))
         self._debt = _Debt(is_whole, lockstep=lockstep)
-        self._answers = Answers(node, answers, self._debt) if answers else None
+        self._answers = Answers(node, answers, self._debt.answered) if answers else None
         self._ping: _Ping | None = None
         self._beat_at = 0.0
         self.player_is_up = self.playing = self.scored = False
@@ -150,7 +145,7 @@ class Vitals:
             f'{reader.node_namespace.rstrip("/")}/{reader.node_name}'
             for topic in self._inputs
             for reader in self._node.get_subscriptions_info_by_topic(topic)
-            if reader.node_name not in (VIEWER_NODE, '_NODE_NAME_UNKNOWN_')
+            if reader.node_name not in (VIEWER_NODE, UNNAMED_NODE)
         }
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:

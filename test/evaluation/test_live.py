@@ -1,6 +1,8 @@
 """The evaluator and the real player, with a stock node in the place of a SLAM system."""
 
+import json
 import signal
+from time import time_ns
 
 import numpy as np
 import pytest
@@ -166,6 +168,26 @@ def test_a_late_evaluator_and_skipped_frames_are_findings(bench):
     result = bench.result()
     assert result['frames'] == {'sent': 26, 'tracked': 20}
     assert 'joined late, after 6 frames' in said(result) and '4 of the sequence' in said(result)
+
+
+def test_frames_that_the_evaluator_missed_are_not_blamed_on_the_system(bench):
+    from geometry_msgs.msg import PoseStamped
+    from rclpy.qos import DurabilityPolicy, QoSProfile
+    from std_msgs.msg import String
+
+    latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    status = bench.probe.node.create_publisher(String, 'playback/status', latched)
+    poses = bench.probe.node.create_publisher(PoseStamped, 'pose', 100)
+    bench.watch('--topic', 'pose', publisher=poses)
+    for index in (*range(10), *range(17, FRAMES)):  # as a full queue leaves them
+        stamp_ns = round(TRUTH[index, 0] * 1e9)
+        frame = {'stamp_ns': stamp_ns, 'recorded_ns': stamp_ns, 'lap': 0, 'count_sent': index + 1}
+        status.publish(String(data=json.dumps({'event': 'frame', 'sent_ns': time_ns(), **frame})))
+        poses.publish(fill(PoseStamped(), TRUTH[index]))
+    status.publish(String(data=json.dumps({'event': 'end', 'reason': 'end', 'count_sent': FRAMES})))
+    result = bench.result()
+    assert result['frames'] == {'sent': FRAMES, 'tracked': FRAMES - 7}
+    assert 'fell behind and missed 7 frames' in said(result) and 'joined late' not in said(result)
 
 
 def test_only_the_selected_span_is_scored(bench):

@@ -16,7 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from synthnav_ros.stream.allocator import reuse_freed_memory
+from synthnav_ros.core.allocator import reuse_freed_memory
 
 if 'instant' in sys.argv:
     reuse_freed_memory()

@@ -10,6 +10,8 @@ MAX_TABLE_BYTES = 512 * 2**20
 MAX_ROWS = 5_000_000
 MAX_DOCUMENT_BYTES = 64 * 2**20  # JSON, loose or inside an archive
 MAX_YAML_BYTES = 2**20
+MAX_REPLAY_BYTES = 4 * 2**30
+MAX_VOCABULARY_BYTES = 2**30  # unpacked; ORBvoc.txt has 145 MB
 MAX_NESTING = 50
 MAX_STAMP_NS = 2**31 * 10**9 - 1  # a ROS header holds seconds as a signed 32-bit number
 

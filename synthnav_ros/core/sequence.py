@@ -53,6 +53,14 @@ class Mapped(Channel):
         return None if image is None else self.change(image)
 
 
+def read_or_none(channel: Channel | None, index: int) -> Image | None:
+    """An image if it is usable, for callers that leave it to others to report damage."""
+    try:
+        return channel.read(index) if channel else None
+    except DamagedFrameError:
+        return None
+
+
 def require_size(shape: tuple[int, ...], expected: tuple[int, ...], source: object) -> None:
     """Refuse an image that the sequence's calibration does not describe."""
     if shape[:2] != expected[:2]:
@@ -145,9 +153,3 @@ class Sequence:
         """The usual frame rate; None for a single frame."""
         interval_ns = typical_interval_ns(self.stamps_ns)
         return SECOND_NS / interval_ns if interval_ns else None
-
-    @property
-    def color_shape(self) -> tuple[int, ...]:
-        """The shape of a colour image."""
-        size = (self.camera.height, self.camera.width)
-        return size if self.grey else (*size, 3)

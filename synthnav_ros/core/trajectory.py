@@ -74,6 +74,11 @@ class Trajectory:
         first = np.searchsorted(self.stamps_ns, first_ns, side='left')
         return self[first : np.searchsorted(self.stamps_ns, last_ns, side='right')]
 
+    def around(self, first_ns: int, last_ns: int) -> Trajectory:
+        """Like `between`, with the pose on either side that interpolation at the ends needs."""
+        first = int(np.searchsorted(self.stamps_ns, first_ns, side='right')) - 1
+        return self[max(first, 0) : int(np.searchsorted(self.stamps_ns, last_ns)) + 1]
+
     def attached(self, frame_from_child: Floats) -> Trajectory:
         """The path of a frame that is fixed to this one by a 4x4 transform."""
         if self.rotations is None:

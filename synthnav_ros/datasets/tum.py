@@ -17,7 +17,6 @@ from synthnav_ros.formats.notes import FolderFacts, Notes
 from synthnav_ros.formats.table import Table, read_table
 from synthnav_ros.formats.truth import PoseFile
 
-DEPTH_UNITS_PER_METRE = FolderFacts.depth_units_per_metre
 _MAX_DEPTH_LAG_NS = 20 * MILLISECOND_NS
 _NATIVE_SIZE = (640, 480)
 _CAMERAS = {

@@ -40,7 +40,7 @@ class Reference:
     def of_frames(cls, sequence: Sequence) -> Reference:
         """The same for depth alone, which needs no poses."""
         first_ns, last_ns = sequence.stamps_ns[[0, -1]].tolist()
-        truth = around(sequence.truth or no_poses(), first_ns, last_ns)
+        truth = (sequence.truth or no_poses()).around(first_ns, last_ns)
         name, metric = sequence.name, sequence.metric
         return cls(name, truth, first_ns, last_ns, metric, True, sequence, sequence.caveats)
 
@@ -88,9 +88,3 @@ class RunFacts:
 def no_poses() -> Trajectory:
     """An empty trajectory."""
     return Trajectory(np.empty(0, np.int64), np.empty((0, 3)), np.empty((0, 3, 3)))
-
-
-def around(truth: Trajectory, first_ns: int, last_ns: int) -> Trajectory:
-    """The poses of a sorted trajectory that reach from one stamp to another."""
-    first = int(np.searchsorted(truth.stamps_ns, first_ns, side='right')) - 1
-    return truth[max(first, 0) : int(np.searchsorted(truth.stamps_ns, last_ns)) + 1]

@@ -11,7 +11,7 @@ from synthnav_ros.core.stamps import SECOND_NS, duration_ns, nearest
 from synthnav_ros.core.trajectory import Trajectory
 from synthnav_ros.evaluation.alignment import Alignment, Moments, requested_mode
 from synthnav_ros.evaluation.association import Pairs, associate
-from synthnav_ros.evaluation.inputs import Estimate, Reference, around, no_poses
+from synthnav_ros.evaluation.inputs import Estimate, Reference, no_poses
 from synthnav_ros.evaluation.mounting import choose_axes, mounted, mountings
 from synthnav_ros.evaluation.playback import Playback, answers
 from synthnav_ros.evaluation.tracking import Track, follow
@@ -100,7 +100,7 @@ class LiveScore:
     def _paired(self, track: Track) -> Pairs:
         truth, stamps_ns = self._reference.truth, track.poses.stamps_ns
         if len(stamps_ns) and not self._options.interpolate:
-            truth = around(truth, int(stamps_ns.min()) - 1, int(stamps_ns.max()) + 1)
+            truth = truth.around(int(stamps_ns.min()) - 1, int(stamps_ns.max()) + 1)
         return associate(truth, track.poses, track.laps, self._options)
 
     def _extend_path(self, poses: Trajectory) -> None:

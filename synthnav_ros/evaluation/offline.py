@@ -13,7 +13,7 @@ from synthnav_ros.core.options.scoring import EvalOptions
 from synthnav_ros.core.sequence import Sequence
 from synthnav_ros.core.stamps import duration_ns, regular_stamps_ns
 from synthnav_ros.evaluation.findings import stamp_order
-from synthnav_ros.evaluation.inputs import Estimate, Reference, around
+from synthnav_ros.evaluation.inputs import Estimate, Reference
 from synthnav_ros.evaluation.score import Result, evaluate
 from synthnav_ros.formats.corrections import optical_poses
 from synthnav_ros.formats.trajectories import read_trajectory_file
@@ -91,7 +91,7 @@ def _from_file(path: Path, estimate: Estimate, options: EvalOptions) -> tuple[Re
     if first_ns > last_ns:
         raise InputError(f'{path}: --start and --end, in seconds from its start, select no pose.')
     clips = (first_ns, last_ns) != (start_ns, end_ns)
-    truth = around(truth, first_ns, last_ns) if clips else truth
+    truth = truth.around(first_ns, last_ns) if clips else truth
     reference = Reference(path.name, truth, first_ns, last_ns, file.metric, clips, None, caveats)
     return reference, estimate
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,8 @@ from synthnav_ros.formats.table import Table, read_table
 UNSTAMPED_RATE_HZ = 10.0  # of KITTI and TartanAir
 _UNIT_TOLERANCE = 0.01
 _TUM_HEADER = '# timestamp tx ty tz qx qy qz qw'
-# What TUM's columns cannot say goes into comments, which other programs skip.
+_EUROC_HEADER = '#timestamp [ns],p_x,p_y,p_z,q_w,q_x,q_y,q_z'
+# What these columns cannot say goes into comments, which other programs skip.
 _NO_SCALE = '# no metric scale'
 _NO_ORIENTATIONS = '# orientations unknown'
 _TUM_COLUMNS = [0, 1, 2, 3, 4, 5, 6, 7]
@@ -154,10 +156,26 @@ def from_xyz_xyzw(stamps_ns: Ints, values: Floats) -> Trajectory:
 
 def tum_text(trajectory: Trajectory, *, metric: bool = True) -> str:
     """`t x y z qx qy qz qw`, with every digit kept."""
-    quaternions_xyzw = xyzw_from_rotation(trajectory.rotations_or_identity)
-    rows = np.hstack([trajectory.positions, quaternions_xyzw]).tolist()
-    notes = [_NO_SCALE] * (not metric) + [_NO_ORIENTATIONS] * (trajectory.rotations is None)
-    return '\n'.join([*notes, _TUM_HEADER, '']) + ''.join(
+    return _heading(trajectory, _TUM_HEADER, metric) + ''.join(
         f'{format_seconds(stamp_ns)} {" ".join(map(repr, row))}\n'
-        for stamp_ns, row in zip(trajectory.stamps_ns.tolist(), rows, strict=True)
+        for stamp_ns, row in _rows(trajectory, [0, 1, 2, 3])
     )
+
+
+def euroc_text(trajectory: Trajectory, *, metric: bool = True) -> str:
+    """`ns,x,y,z,qw,qx,qy,qz`, with every digit kept."""
+    return _heading(trajectory, _EUROC_HEADER, metric) + ''.join(
+        f'{stamp_ns},{",".join(map(repr, row))}\n'
+        for stamp_ns, row in _rows(trajectory, [3, 0, 1, 2])
+    )
+
+
+def _heading(trajectory: Trajectory, columns: str, metric: bool) -> str:
+    notes = [_NO_SCALE] * (not metric) + [_NO_ORIENTATIONS] * (trajectory.rotations is None)
+    return '\n'.join([*notes, columns, ''])
+
+
+def _rows(trajectory: Trajectory, from_xyzw: list[int]) -> Iterator[tuple[int, list[float]]]:
+    quaternions = xyzw_from_rotation(trajectory.rotations_or_identity)[:, from_xyzw]
+    rows = np.hstack([trajectory.positions, quaternions]).tolist()
+    return zip(trajectory.stamps_ns.tolist(), rows, strict=True)

@@ -12,8 +12,8 @@ from synthnav_ros.core.arrays import Floats, Image
 from synthnav_ros.core.camera import Camera
 from synthnav_ros.core.geometry import inverse, transposed
 from synthnav_ros.core.reprojection import DepthSamples, depth_disagreement, pixel_rays
-from synthnav_ros.core.sequence import Sequence
-from synthnav_ros.inspection.pairs import LEAST_MATCHES, Pair, read_or_none, shrinkage
+from synthnav_ros.core.sequence import Sequence, read_or_none
+from synthnav_ros.inspection.pairs import LEAST_MATCHES, Pair, shrinkage
 
 _POINTS = 120  # of each pair
 _ENOUGH_PAIRS = 3

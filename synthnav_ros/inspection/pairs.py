@@ -11,9 +11,8 @@ import cv2
 import numpy as np
 
 from synthnav_ros.core.arrays import Floats, Image, Ints
-from synthnav_ros.core.errors import DamagedFrameError
 from synthnav_ros.core.parallel import ordered_map
-from synthnav_ros.core.sequence import Channel, Sequence
+from synthnav_ros.core.sequence import Sequence, read_or_none
 from synthnav_ros.core.stamps import SECOND_NS
 
 WORKING_WIDTH = 640  # features are found, and tolerances are stated, at this size or below
@@ -45,14 +44,6 @@ class Pair:
 class _Features(NamedTuple):
     pixels: Floats
     descriptors: Image
-
-
-def read_or_none(channel: Channel | None, index: int) -> Image | None:
-    """An image if it is usable; the scan is what reports damage."""
-    try:
-        return channel.read(index) if channel else None
-    except DamagedFrameError:
-        return None
 
 
 def shrinkage(sequence: Sequence) -> float:

@@ -10,11 +10,10 @@ import numpy as np
 from synthnav_ros.core.arrays import Floats, Image, Ints
 from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.parallel import ordered_map
-from synthnav_ros.core.sequence import Sequence
+from synthnav_ros.core.sequence import Sequence, read_or_none
 from synthnav_ros.core.stamps import SECOND_NS
 from synthnav_ros.formats.images import encode_png
 from synthnav_ros.formats.staging import staged
-from synthnav_ros.inspection.pairs import read_or_none
 from synthnav_ros.inspection.summary import path_at_frames
 
 _COLUMNS, _ROWS = 4, 3

@@ -5,9 +5,9 @@ from __future__ import annotations
 import logging
 from dataclasses import dataclass
 
-from synthnav_ros.core.errors import DamagedFrameError, InputError
+from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.options.running import RunOptions
-from synthnav_ros.core.sequence import Sequence
+from synthnav_ros.core.sequence import Sequence, read_or_none
 from synthnav_ros.core.status import STATUS_TOPIC
 from synthnav_ros.evaluation.inputs import Reference
 from synthnav_ros.runner.invocation import Invocation
@@ -41,11 +41,8 @@ class RunPlan:
         sequence = self.stream.sequence
         if not (self.preset.needs_depth and sequence.depth):
             return True
-        try:
-            index = int(sequence.stamps_ns.searchsorted(recorded_ns))
-            return sequence.depth.read(index) is not None
-        except DamagedFrameError:
-            return False
+        index = int(sequence.stamps_ns.searchsorted(recorded_ns))
+        return read_or_none(sequence.depth, index) is not None
 
 
 def plan_run(typed: RunOptions) -> RunPlan:

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from synthnav_ros.core.errors import InputError
+from synthnav_ros.core.limits import MAX_VOCABULARY_BYTES
 from synthnav_ros.runner.cache import cached
 
 FINDING = (
@@ -23,7 +24,6 @@ FINDING = (
 
 _BRANCHES, _LEVELS = 10, 3
 _NAMES = ('ORBvoc.txt', 'ORBvoc.txt.tar.gz')
-_MAX_UNPACKED_BYTES = 2**30  # ORBvoc.txt has 145 MB
 _HEADER = re.compile(rb'\s*([2-9]|1\d|20) +([1-9]|10) +[0-5] +[0-3]\s*')
 _NODE = re.compile(rb'\s*\d+ +[01]( +\d+){32} +\S+\s*')
 
@@ -61,8 +61,10 @@ def _unpack(archive: Path, target: Path) -> None:
     try:
         with tarfile.open(archive, 'r|gz') as tar:
             for member in tar:
-                if member.offset_data + member.size > _MAX_UNPACKED_BYTES:
-                    raise InputError(f'{archive}: over the limit of {_MAX_UNPACKED_BYTES:,} bytes.')
+                if member.offset_data + member.size > MAX_VOCABULARY_BYTES:
+                    raise InputError(
+                        f'{archive}: over the limit of {MAX_VOCABULARY_BYTES:,} bytes.'
+                    )
                 wanted = member.isfile() and Path(member.name).match('[!.]*.txt')
                 if wanted and (source := tar.extractfile(member)):
                     with target.open('wb') as file:

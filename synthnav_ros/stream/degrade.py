@@ -14,9 +14,8 @@ import numpy as np
 
 from synthnav_ros.core.arrays import Bools, Image, Ints
 from synthnav_ros.core.degradation import KINDS, Degradation, parse_degradation
-from synthnav_ros.core.errors import DamagedFrameError
 from synthnav_ros.core.options.selection import SelectOptions
-from synthnav_ros.core.sequence import Channel, Sequence
+from synthnav_ros.core.sequence import Channel, Sequence, read_or_none
 from synthnav_ros.core.stamps import SECOND_NS, duration_ns
 from synthnav_ros.stream.effects import EFFECTS, Exposure
 
@@ -63,10 +62,7 @@ class Degrader:
     def typical_depth_m(self) -> float:
         """The median depth of the first frame with any, so that fog suits a room or a valley."""
         for index in range(len(self._whole)):
-            try:
-                depth_m = self._whole.depth.read(index) if self._whole.depth else None
-            except DamagedFrameError:
-                continue  # reported if this frame is selected
+            depth_m = read_or_none(self._whole.depth, index)
             if depth_m is not None and (depth_m > 0).any():
                 return float(np.median(depth_m[depth_m > 0]))
         return 1.0

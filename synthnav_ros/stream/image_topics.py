@@ -11,6 +11,7 @@ from io import BytesIO
 import cv2
 import numpy as np
 
+from synthnav_ros.core.allocator import blank_bytes
 from synthnav_ros.core.arrays import Image
 from synthnav_ros.core.camera import Camera
 from synthnav_ros.core.options.streaming import StreamOptions
@@ -22,7 +23,6 @@ from synthnav_ros.formats.images import (
     read_image_file,
 )
 from synthnav_ros.stream import cdr
-from synthnav_ros.stream.allocator import blank_bytes
 from synthnav_ros.stream.topic import Cue, Stamped, Topic
 
 _LAYOUTS: dict[str, tuple[str, tuple[int, ...]]] = {

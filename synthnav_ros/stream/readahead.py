@@ -2,34 +2,25 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 
-import cv2
-
-from synthnav_ros.stream.allocator import reuse_freed_memory
+from synthnav_ros.core.parallel import image_pool
 from synthnav_ros.stream.stream import Batch, Stream
 from synthnav_ros.stream.topic import Cue, Topic
 
 _BUDGET_BYTES = 48 * 2**20
 _MAX_FRAMES = 32
-_MAX_THREADS = 8
 
 
 class ReadAhead:
     """Keeps the frames after the one asked for ready, for the topics last asked for."""
 
     def __init__(self, stream: Stream, *, loop: bool = False) -> None:
-        reuse_freed_memory()
         self._stream, self._loop = stream, loop
-        cores = min(len(os.sched_getaffinity(0)), _MAX_THREADS)
-        sequential = stream.sequence.color.sequential
-        self._pool = ThreadPoolExecutor(1 if sequential else cores, 'decode')
-        # OpenCV's own threads spin between calls, on cores that the decoders need.
-        cv2.setNumThreads(max(cores // 2, 1) if sequential else 1)
+        self._pool = image_pool(sequential=stream.sequence.color.sequential)
         self._rest_until = 0.0
         self._queue: deque[tuple[Cue, Future[Batch]]] = deque()
         self._topics: set[Topic] = set()

@@ -14,8 +14,9 @@ from synthnav_ros.core.options.exporting import ExportOptions
 from synthnav_ros.core.parallel import ordered_map
 from synthnav_ros.core.sequence import Sequence
 from synthnav_ros.formats.images import depth_to_units, encode_jpeg, encode_png, read_image_file
+from synthnav_ros.formats.notes import FolderFacts
 
-TUM_UNITS_PER_METRE = 5000.0
+TUM_UNITS_PER_METRE = FolderFacts.depth_units_per_metre
 MAX_DEPTH_UNITS = 2**16 - 1
 _JPEG_QUALITY = 95
 

@@ -11,11 +11,9 @@ import yaml
 
 from synthnav_ros.core.arrays import Floats, Ints
 from synthnav_ros.core.camera import Camera
-from synthnav_ros.core.geometry import xyzw_from_rotation
 from synthnav_ros.core.sequence import Sequence
 from synthnav_ros.core.stamps import MILLISECOND_NS, SECOND_NS, format_seconds
-from synthnav_ros.core.trajectory import Trajectory
-from synthnav_ros.formats.trajectories import tum_text
+from synthnav_ros.formats.trajectories import euroc_text, tum_text
 
 NOTES_FILE = 'synthnav.yaml'
 NOTES_MARK = '# Written by synthnav export.\n'
@@ -114,25 +112,12 @@ def truth_texts(layout: Layout, sequence: Sequence) -> dict[str, str]:
     first_ns, last_ns = stamps_ns[0], stamps_ns[-1]
     if own_ns[-1] < first_ns - MILLISECOND_NS or own_ns[0] > last_ns + MILLISECOND_NS:
         return {}
-    first = max(int(np.searchsorted(own_ns, first_ns, side='right')) - 1, 0)
-    truth = truth[first : int(np.searchsorted(own_ns, last_ns)) + 1]
+    truth = truth.around(int(first_ns), int(last_ns))
     title = '# ground truth trajectory' + ', positions only' * (truth.rotations is None)
-    tum = tum_text(truth, metric=sequence.metric)
-    # Comments above TUM's heading say if scale or rotations are unknown. EuRoC needs them too.
-    comments = tum[: tum.rindex('#')]
     return {
-        layout.tum_truth: f'{title}\n{NOTES_MARK}{tum}',
-        layout.euroc_truth: comments + _euroc_text(truth),
+        layout.tum_truth: f'{title}\n{NOTES_MARK}{tum_text(truth, metric=sequence.metric)}',
+        layout.euroc_truth: euroc_text(truth, metric=sequence.metric),
     }
-
-
-def _euroc_text(truth: Trajectory) -> str:
-    quaternions_wxyz = np.roll(xyzw_from_rotation(truth.rotations_or_identity), 1, axis=1)
-    rows = np.hstack([truth.positions, quaternions_wxyz]).tolist()
-    return '#timestamp [ns],p_x,p_y,p_z,q_w,q_x,q_y,q_z\n' + ''.join(
-        f'{stamp_ns},{",".join(map(repr, row))}\n'
-        for stamp_ns, row in zip(truth.stamps_ns.tolist(), rows, strict=True)
-    )
 
 
 def calibration_text(camera: Camera) -> str:

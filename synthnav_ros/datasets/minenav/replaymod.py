@@ -13,12 +13,11 @@ import numpy as np
 
 from synthnav_ros.core.arrays import Floats
 from synthnav_ros.core.errors import InputError
-from synthnav_ros.core.limits import MAX_DOCUMENT_BYTES, check_file_size
+from synthnav_ros.core.limits import MAX_DOCUMENT_BYTES, MAX_REPLAY_BYTES, check_file_size
 from synthnav_ros.datasets.minenav.paths import CameraPath, NotThisSequenceError, spline, unwrapped
 from synthnav_ros.formats.documents import parse_json
 from synthnav_ros.formats.json_values import expecting, numbers
 
-MAX_REPLAY_BYTES = 4 * 2**30
 _ENTRY = 'timelines.json'
 _WORKING_COPY = ''
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)

@@ -60,7 +60,7 @@ def read(path: Path, options: ReadOptions) -> Sequence:
         color=color,
         grey=color.header.grey,
         truth=truth,
-        metric=poses.metric,
+        metric=notes.metric,
         assumptions=notes.assumptions,
         caveats=notes.caveats,
     )

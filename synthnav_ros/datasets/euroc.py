@@ -46,6 +46,7 @@ def read(path: Path, options: ReadOptions) -> Sequence:
         right=_right(mav, stamps_ns, inverse(body_from_optical), notes),
         imu=_imu(mav, inverse(body_from_optical)),
         truth=_truth(mav, stamps_ns, body_from_optical, options, notes),
+        metric=notes.metric,
         z_up=True,
         assumptions=notes.assumptions,
         caveats=notes.caveats,

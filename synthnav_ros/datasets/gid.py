@@ -66,7 +66,7 @@ def read(path: Path, options: ReadOptions) -> Sequence:
         PoseFile.in_any_format(options.poses).at_frames(stamps_ns) if options.poses else own_poses
     )
     truth = poses.optical(options, notes) if poses else None
-    if truth and not facts.metric:
+    if truth and not (facts.metric and notes.metric):
         notes.assume('The poses have no metric scale, so scores are aligned by sim3 (--align).')
     return Sequence(
         name=folder.stem if folder.is_file() else folder.resolve().name,
@@ -75,7 +75,7 @@ def read(path: Path, options: ReadOptions) -> Sequence:
         color=color,
         grey=isinstance(color, ColorFiles) and color.header.grey,
         truth=truth,
-        metric=facts.metric,
+        metric=facts.metric and notes.metric,
         z_up=facts.z_up,
         assumptions=notes.assumptions,
         caveats=notes.caveats,

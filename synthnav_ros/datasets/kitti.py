@@ -68,6 +68,7 @@ def read(path: Path, options: ReadOptions) -> Sequence:
         grey=color.header.grey,
         right=right,
         truth=truth and truth.attached(_along_x(x_m)),  # the poses are camera 0's
+        metric=notes.metric,
         assumptions=notes.assumptions,
         caveats=notes.caveats,
     )

@@ -45,7 +45,7 @@ def read(path: Path, options: ReadOptions) -> Sequence:
     stamps_ns, color = _frames(path, options, notes)
     size = color.size if isinstance(color, Video) else color.header.size
     camera = calibrated(calibration, size, notes)
-    source = options.poses or find(path, 'groundtruth.txt')
+    source = options.poses or _own_poses(path)
     poses = PoseFile.in_any_format(source).at_frames(stamps_ns) if source else None
     truth = poses.optical(options, notes) if poses else None
     if poses and poses.metric:
@@ -57,7 +57,7 @@ def read(path: Path, options: ReadOptions) -> Sequence:
         color=color,
         grey=isinstance(color, ColorFiles) and color.header.grey,
         truth=truth,
-        metric=poses is None or poses.metric,
+        metric=notes.metric,
         assumptions=notes.assumptions,
         caveats=notes.caveats,
     )
@@ -77,6 +77,12 @@ def _calibration(path: Path, options: ReadOptions) -> Path | None:
     if path.name.lower() in _IMAGE_FOLDERS:
         return find(path, *_CALIBRATIONS) or find(path.absolute().parent, *_CALIBRATIONS)
     return find(path, *_CALIBRATIONS)
+
+
+def _own_poses(path: Path) -> Path | None:
+    """Among other videos, nothing says that the file beside one is its own."""
+    only_video = path.is_file() and list_files(path.parent, VIDEO_SUFFIXES) == [path]
+    return find(path.parent if only_video else path, 'groundtruth.txt')
 
 
 def _frames(path: Path, options: ReadOptions, notes: Notes) -> tuple[Ints, ColorFiles | Video]:

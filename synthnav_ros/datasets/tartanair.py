@@ -60,6 +60,7 @@ def read(path: Path, options: ReadOptions) -> Sequence:
         masks=ValueFiles(masks, header, _ids) if masks else None,
         right=RightCamera(camera, ColorFiles(right, header), _LEFT_FROM_RIGHT) if right else None,
         truth=truth,
+        metric=notes.metric,
         z_up=ned,
         assumptions=notes.assumptions,
         caveats=notes.caveats,

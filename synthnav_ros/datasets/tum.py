@@ -49,7 +49,7 @@ def read(path: Path, options: ReadOptions) -> Sequence:
         grey=color.header.grey,
         depth=_depth(path, stamps_ns, color.header, facts, notes),
         truth=poses.optical(options, notes) if poses else None,
-        metric=facts.metric and (poses is None or poses.metric),
+        metric=facts.metric and notes.metric,
         z_up=facts.z_up,
         assumptions=notes.assumptions,
         caveats=notes.caveats,

@@ -18,6 +18,7 @@ class Notes:
 
     assumptions: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()
+    metric: bool = True  # until a pose file says otherwise
 
     def assume(self, sentence: str) -> None:
         """Something that `info` lists."""

@@ -81,6 +81,7 @@ class PoseFile:
     ) -> Trajectory:
         """The poses in optical axes; the keywords are the format's conventions."""
         notes.assume(f'Ground truth: {self.path} (--poses).')
+        notes.metric &= self.metric
         if self.poses.rotations is None:
             if inverted != options.invert_poses:
                 raise InputError(f'{self.path}: poses without usable rotations cannot be inverted.')

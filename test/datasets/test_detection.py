@@ -48,6 +48,13 @@ def test_a_sequences_subfolder_is_no_sequence(tmp_path, name, part):
     assert len(opened(folder / part, intrinsics=calibration, format='plain')) == 5
 
 
+def test_a_named_video_has_the_truth_beside_it_unless_another_could_own_it(tmp_path):
+    stamps = ground.plain(tmp_path, video=True)
+    assert opened(tmp_path / 'walk.mp4').truth.stamps_ns.tolist() == stamps
+    (tmp_path / 'run.mp4').hardlink_to(tmp_path / 'walk.mp4')
+    assert opened(tmp_path / 'walk.mp4').truth is None
+
+
 def test_plain_folders_need_a_calibration(tmp_path):
     for name in 'ab':
         ground.plain(tmp_path / name, video=name == 'b')

@@ -35,6 +35,14 @@ def test_poses_in_any_format(tmp_path, name, layout):
 
 
 @every_dataset
+def test_poses_that_have_no_metric_scale_are_never_taken_for_metres(tmp_path, name):
+    folder, stamps = ground.write(name, tmp_path)
+    file = pose_file(tmp_path / 'given.txt', stamps, POSES)
+    file.write_text('# no metric scale\n' + file.read_text())
+    assert not opened(folder, poses=file).metric
+
+
+@every_dataset
 def test_every_convention_of_the_poses_has_an_override(tmp_path, name):
     folder, stamps = ground.write(name, tmp_path)
     opengl = np.linalg.inv(POSES @ np.diag([1, -1, -1, 1]))

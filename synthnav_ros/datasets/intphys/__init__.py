@@ -86,6 +86,7 @@ def read(path: Path, options: ReadOptions) -> Sequence:
         depth=ValueFiles(depth, color.header, _depth_m) if depth else None,
         masks=ValueFiles(masks, color.header, _mask_ids) if masks else None,
         truth=_truth(stamps_ns, numbers, status, options, notes),
+        metric=notes.metric,
         z_up=not options.poses,
     )
     if status:

@@ -67,7 +67,7 @@ def read_sequence(folder: Path, options: ReadOptions) -> Sequence:
         if layout.normals
         else None,
         truth=truth,
-        metric=given is None or given.metric,
+        metric=notes.metric,
         z_up=given is None,
         assumptions=notes.assumptions,
         caveats=notes.caveats,

@@ -6,7 +6,6 @@ usage: limits.py decode SEQ | transport SEQ | write FILE BYTES | parse FILE...
 import os
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +20,8 @@ def _sequence(location):
 
 def decode(location):
     """Print the frames a second that all cores can decode."""
+    from synthnav_ros.core.parallel import image_pool
+
     sequence = _sequence(location)
 
     def read(index):
@@ -28,7 +29,7 @@ def decode(location):
             channel.read(index)
 
     started = time.monotonic()
-    with ThreadPoolExecutor(1 if sequence.color.sequential else os.cpu_count()) as pool:
+    with image_pool(sequential=sequence.color.sequential) as pool:
         list(pool.map(read, range(len(sequence))))
     print(len(sequence) / (time.monotonic() - started))
 

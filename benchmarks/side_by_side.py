@@ -48,18 +48,17 @@ def flat_out(inputs: Inputs, repeats: int) -> Rows:
 def paced(inputs: Inputs, repeats: int) -> Rows:
     """Real time, to a subscriber with the usual queue of ten."""
     folder = inputs.gid(FRAMES)
-    both = in_turn(
-        repeats,
-        partial(deliver, [*SYNTHNAV, 'play', folder], 'color', 10),
-        partial(deliver, [*CONVENTIONAL, 'play', folder, 30], 'color', 10),
-    )
-    jitter = [t.median(lambda d: d.jitter_ms) for t in both]
+    players = [*SYNTHNAV, 'play', folder], [*CONVENTIONAL, 'play', folder, 30]
+    for kind in ('instant', 'stock'):
+        both = in_turn(repeats, *(partial(deliver, one, 'color', 10, kind) for one in players))
+        jitter = [t.median(lambda d: d.jitter_ms) for t in both]
+        lost = [FRAMES - min(len(d.arrivals) for d in t.runs) for t in both]
+        cells = (f'{ms:.1f} ms, {count} lost' for ms, count in zip(jitter, lost, strict=True))
+        ratio = f'{jitter[1] / jitter[0]:.1f}x'
+        yield f'Play at 30 Hz, jitter (p99), {kind} subscriber', *cells, ratio, '4x', ''
     cpu = [t.median(lambda d: 1000 * d.player.cpu_s / FRAMES) for t in both]
-    lost = [FRAMES - min(len(d.arrivals) for d in t.runs) for t in both]
-    cells = (f'{ms:.1f} ms, {count} lost' for ms, count in zip(jitter, lost, strict=True))
-    yield 'Play at 30 Hz, jitter (p99)', *cells, f'{jitter[1] / jitter[0]:.1f}x', '4x', ''
     cells = (f'{ms:.1f} ms' for ms in cpu)
-    yield 'Play at 30 Hz, CPU a frame', *cells, f'{cpu[1] / cpu[0]:.1f}x', '1x', ''
+    yield 'Play at 30 Hz, CPU a frame', *cells, f'{cpu[1] / cpu[0]:.2f}x', '1x', ''
 
 
 def lockstep(inputs: Inputs, repeats: int) -> Rows:

@@ -1,6 +1,6 @@
 """A reliable rclpy subscriber with stock transport settings, which notes when frames arrive.
 
-usage: subscriber.py color|rgbd QUEUE [answer] [instant].
+usage: subscriber.py color|rgbd QUEUE [answer] [instant|stock].
 An instant one keeps its freed memory; a stock one with a short queue spends 8 ms a frame on page
 faults. When its input closes, it prints the times.
 """

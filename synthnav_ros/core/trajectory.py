@@ -10,6 +10,8 @@ from synthnav_ros.core.arrays import Bools, Floats, Ints
 from synthnav_ros.core.geometry import rigid, rotate, slerp, transposed
 from synthnav_ros.core.stamps import MILLISECOND_NS, typical_interval_ns
 
+_MAX_DISTANCE = 1e12  # from the origin; a system that has diverged gets further
+
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
@@ -39,10 +41,10 @@ class Trajectory:
 
     @property
     def valid(self) -> Bools:
-        """Which poses are not lost."""
-        valid = np.isfinite(self.positions).all(axis=1)
+        """Which poses are neither lost nor absurdly far away."""
+        valid = np.einsum('ni,ni->n', self.positions, self.positions) < _MAX_DISTANCE**2
         if self.rotations is not None:
-            valid &= np.isfinite(self.rotations).all(axis=(1, 2))
+            valid &= np.isfinite(np.einsum('nij->n', self.rotations))
         return np.asarray(valid)
 
     @property

@@ -52,13 +52,23 @@ def lengths(vectors: Floats) -> Floats:
 
 def angles_deg(first: Floats, second: Floats) -> Floats:
     """Between rotations."""
-    result: Floats = np.degrees(rotation_angle_rad(_inverses(first) @ second))
+    result: Floats = np.degrees(rotation_angle_rad(_turn_between(first, second)))
     return result
 
 
-def _inverses(rotations: Floats) -> Floats:
-    """As a copy, which NumPy multiplies much faster than a view."""
-    return np.ascontiguousarray(transposed(rotations))
+def _turn_between(first: Floats, second: Floats) -> Floats:
+    turn: Floats = np.einsum('...ki,...kj->...ij', first, second)
+    return turn
+
+
+def _by_component(values: Floats) -> Floats:
+    """Stored so that NumPy loops over the poses, and not over three numbers at a time."""
+    return np.asfortranarray(values)
+
+
+def _take(values: Floats, rows: Ints) -> Floats:
+    """Like indexing, but faster, and it keeps the layout of `_by_component`."""
+    return values.T.take(rows, axis=-1).T
 
 
 def position_errors(pairs: Pairs, truth_from_estimate: Floats, scale: float) -> Floats:
@@ -71,29 +81,36 @@ def rotation_errors_deg(pairs: Pairs, truth_from_estimate: Floats) -> Floats:
     """Of each pair, once the estimate's world is turned."""
     if pairs.truth.rotations is None or pairs.estimate.rotations is None:
         return np.empty(0)
-    true, turn = pairs.truth.rotations, truth_from_estimate[:3, :3]
-    angles = np.empty(len(true))
+    true, estimated = map(_by_component, (pairs.truth.rotations, pairs.estimate.rotations))
+    back, angles = transposed(truth_from_estimate[:3, :3]), np.empty(len(true))
     for block in _blocks(len(true)):
-        angles[block] = angles_deg(true[block], turn @ pairs.estimate.rotations[block])
+        angles[block] = angles_deg(true[block], _turn_between(back, estimated[block]))
     return angles
 
 
-def own_motion(path: Trajectory, starts: Ints, ends: Ints) -> tuple[Floats, Floats]:
-    """The shift and the turn of each step, in the axes of its first pose."""
-    rotations, positions = path.rotations_or_identity, path.positions
-    back = _inverses(rotations.take(starts, axis=0))  # `take` is much faster than indexing
-    shifts = positions.take(ends, axis=0) - positions.take(starts, axis=0)
-    return rotate(back, shifts), back @ rotations.take(ends, axis=0)
+class Motion:
+    """A path's steps, in the axes of the pose at which each starts."""
+
+    def __init__(self, path: Trajectory) -> None:
+        self._positions = _by_component(path.positions)
+        self._rotations = _by_component(path.rotations_or_identity)
+
+    def steps(self, starts: Ints, ends: Ints) -> tuple[Floats, Floats]:
+        """The shift and the turn of each."""
+        first = _take(self._rotations, starts)
+        shifts = _take(self._positions, ends) - _take(self._positions, starts)
+        return rotate(transposed(first), shifts), _turn_between(first, _take(self._rotations, ends))
 
 
 def relative_errors(pairs: Pairs, scale: float, starts: Ints, ends: Ints) -> Errors:
     """RPE of some steps, on which an alignment acts only by its scale. It needs orientations."""
     if pairs.truth.rotations is None or pairs.estimate.rotations is None:
         return Errors(np.empty(0), np.empty(0))
+    true, estimated = Motion(pairs.truth), Motion(pairs.estimate)
     errors = Errors(np.empty(len(starts)), np.empty(len(starts)))
     for block in _blocks(len(starts)):
-        true_shift, true_turn = own_motion(pairs.truth, starts[block], ends[block])
-        shift, turn = own_motion(pairs.estimate, starts[block], ends[block])
+        true_shift, true_turn = true.steps(starts[block], ends[block])
+        shift, turn = estimated.steps(starts[block], ends[block])
         # Turning keeps a length only if the matrix is exact, which in KITTI's files it is not.
         difference = rotate(transposed(true_turn), scale * shift - true_shift)
         errors.translation[block] = lengths(difference)
@@ -143,8 +160,9 @@ def local_scales(pairs: Pairs, times_s: Floats, stretches: Ints) -> tuple[Floats
     """Times, and the ratio there of the truth's extent to the estimate's."""
     size = max(len(times_s) // _SCALE_WINDOWS, 5)
     windows = runs_of(np.arange(len(times_s)) // size + stretches)
+    paths = [_by_component(path.positions) for path in pairs[:2]]
     measured = [
-        (times_s[rows].mean(), *(path.positions[rows].var(axis=0).sum() for path in pairs[:2]))
+        (times_s[rows].mean(), *(positions[rows].var(axis=0).sum() for positions in paths))
         for rows in windows
         if 2 * (rows.stop - rows.start) > size
     ]

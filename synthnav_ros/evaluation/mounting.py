@@ -12,7 +12,7 @@ from synthnav_ros.core.trajectory import Trajectory
 from synthnav_ros.evaluation.alignment import Moments
 from synthnav_ros.evaluation.association import Pairs
 from synthnav_ros.evaluation.inputs import Reference
-from synthnav_ros.evaluation.metrics import lengths, median, own_motion
+from synthnav_ros.evaluation.metrics import Motion, lengths, median
 
 _SAMPLE = 300
 _AGREES, _CLEARLY_BETTER = 0.7, 0.15  # as cosines
@@ -46,7 +46,7 @@ def choose_axes(pairs: Pairs, choices: dict[str, Floats]) -> str | None:
     ends = np.minimum(starts + 1 + len(pairs.rows) // 50, len(pairs.rows) - 1)
     true, estimated = (
         [shift, xyzw_from_rotation(turn)[:, :3]]
-        for shift, turn in (own_motion(path, starts, ends) for path in pairs[:2])
+        for shift, turn in (Motion(path).steps(starts, ends) for path in pairs[:2])
     )
     crosses = [_agreement(a, b) for a, b in zip(estimated, true, strict=True)]
     crosses = [cross for cross in crosses if cross.any()]

@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
+from synthnav_ros.core.allocator import reuse_freed_memory
 from synthnav_ros.core.arrays import Ints
 from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.options.scoring import EvalOptions
@@ -23,6 +22,7 @@ _BAG_SUFFIXES = ('.bag', '.db3', '.mcap')
 
 def evaluate_files(options: EvalOptions) -> Result:
     """Read what the user named, and score it."""
+    reuse_freed_memory()
     path, truth_path = Path(options.estimate).expanduser(), Path(options.truth).expanduser()
     estimate = final = None
     if path.suffix.lower() in _BAG_SUFFIXES or (path / 'metadata.yaml').is_file():
@@ -81,7 +81,7 @@ def _from_file(path: Path, estimate: Estimate, options: EvalOptions) -> tuple[Re
         _require_rows(len(estimate.poses), [len(truth)])
         truth = replace(truth, stamps_ns=estimate.poses.stamps_ns, stamped=True)
     caveats = tuple(stamp_order(Estimate(truth, line_numbers=file.line_numbers), 'truth'))
-    valid = truth.valid & (np.abs(truth.positions).max(axis=1) < 1e12)
+    valid = truth.valid
     truth = (truth if valid.all() else truth[valid]).sorted()
     if not truth:
         raise InputError(f'{path}: every pose has NaN or a zero quaternion.')

@@ -15,7 +15,6 @@ from synthnav_ros.evaluation.inputs import Estimate, Reference
 from synthnav_ros.evaluation.metrics import angles_deg, lengths, median
 from synthnav_ros.evaluation.playback import Playback
 
-_MAX_COORDINATE = 1e12
 _STILL_M, _STILL_DEG = 0.005, 0.5  # motion capture jitters less than this
 _NEAR_ORIGIN = 0.25
 
@@ -42,7 +41,7 @@ def follow(
     sent_ns = estimate.poses.stamps_ns + duration_ns(options.stamp_offset)
     recorded_ns, laps = playback.recorded(sent_ns) if playback else (sent_ns, restarts(sent_ns))
     poses = replace(estimate.poses, stamps_ns=recorded_ns)
-    valid = poses.valid & (np.abs(poses.positions).max(axis=1) < _MAX_COORDINATE)
+    valid = poses.valid
     inside = in_span(reference, recorded_ns, options)
     rows = np.lexsort((recorded_ns, laps))
     rows = rows[(valid & inside)[rows]]

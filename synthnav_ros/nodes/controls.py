@@ -8,6 +8,7 @@ import re
 import select
 import sys
 import termios
+import time
 import tty
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -21,6 +22,8 @@ from synthnav_ros.nodes.session import executor_for
 
 _KEY = re.compile(rb' |\x1b[\[O][ABC]')
 _RATE_STEP = 0.1
+# A caller drops the response of a node that has left, and rclpy cannot tell when it has arrived.
+_RESPONSE_S = 1.0
 
 
 class Controllable(Protocol):
@@ -43,6 +46,7 @@ class Controls:
     def __init__(self, node: Node, player: Controllable) -> None:
         self._node, self._player = node, player
         self._executor = executor_for(node)
+        self._responded_at = -math.inf
         self._serve('pause', 'Pause', lambda _: player.set_paused(True))
         self._serve('resume', 'Resume', lambda _: player.set_paused(False))
         self._serve('toggle_paused', 'TogglePaused', lambda _: player.set_paused(not player.paused))
@@ -67,9 +71,10 @@ class Controls:
         return self._terminal is not None
 
     def close(self) -> None:
-        """Leave the terminal as it was found."""
+        """Leave the terminal as it was found, and let the last response reach its caller."""
         if self._terminal and _in_foreground():
             termios.tcsetattr(sys.stdin, termios.TCSADRAIN, self._terminal)
+        time.sleep(max(self._responded_at + _RESPONSE_S - time.monotonic(), 0))
 
     def serve(self, seconds: float) -> None:
         """Act on one request, if it comes in this time, and on any keys."""
@@ -92,6 +97,7 @@ class Controls:
             outcome = act(request)
             if field:
                 setattr(response, field, outcome)
+            self._responded_at = time.monotonic()
             return response
 
         self._node.create_service(getattr(srv, kind), f'~/{name}', respond)

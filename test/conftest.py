@@ -1,14 +1,17 @@
 import fcntl
 import os
-import platform
 import subprocess
+import sys
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).parent))  # Humble's pytest has no `pythonpath` setting
+
 import pytest
 from hypothesis import HealthCheck, settings
 from support.commands import SYNTHNAV, Process
+from support.optional import Oracles, lacking
 
 from synthnav_ros.nodes.runtime import require_ros
 from synthnav_ros.runner.isolation import private_environment
@@ -17,13 +20,7 @@ settings.register_profile(
     'seeded', derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
 settings.load_profile('seeded')
-
-
-def lacking(reason):
-    """Skip, except in CI on the architecture that has the ROS wheels."""
-    if os.environ.get('CI') and platform.machine() == 'x86_64':
-        pytest.fail(reason)
-    pytest.skip(reason)
+sys.meta_path.append(Oracles)
 
 
 @pytest.fixture(autouse=True)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 import pytest
-from conftest import lacking
 from rosbags.image import message_to_cvimage
 from support.commands import SYNTHNAV
 from support.folders import picture
+from support.optional import lacking
 from support.seen import recorded
 
 SIZE = (33, 21)  # odd, so that a padded row would show

@@ -8,6 +8,7 @@ import psutil
 import pytest
 from support.cluster import descendants, living, start_cluster
 from support.commands import SYNTHNAV, wait_until
+from support.signals import each_way_to_stop
 
 BENCH = ('bench', 'plan.yaml', '-o', 'out')
 
@@ -169,15 +170,7 @@ def test_a_baseline_makes_a_regression_gate(synthnav, lab):
         assert message in against('new', 2).stderr
 
 
-@pytest.mark.parametrize(
-    ('send', 'number'),
-    [
-        (os.killpg, signal.SIGINT),
-        (os.kill, signal.SIGTERM),
-        (os.kill, signal.SIGKILL),
-        (os.killpg, signal.SIGKILL),
-    ],
-)
+@each_way_to_stop
 def test_a_killed_campaign_loses_no_run_and_leaves_no_process(synthnav, start, lab, send, number):
     lab.plan(lab.system('a'), runs=2)
     (lab.folder / 'hold').write_text('1')

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from support.bags import read_bag, stamp_ns
 from support.commands import SYNTHNAV, wait_until
 from support.folders import helix, picture, write_gid
+from support.signals import each_way_to_stop
 from transforms3d.quaternions import quat2mat
 
 from synthnav_ros.core.camera import Camera
@@ -300,7 +301,7 @@ def test_a_full_disk_is_foreseen(tmp_path, monkeypatch):
     assert names(tmp_path) == ['out', 'seq']
 
 
-def test_a_failed_or_interrupted_export_leaves_the_old_one(synthnav, start, tmp_path):
+def test_a_failed_export_leaves_the_old_one(synthnav, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
@@ -308,11 +309,23 @@ def test_a_failed_or_interrupted_export_leaves_the_old_one(synthnav, start, tmp_
     before = contents(tmp_path / 'set')
     words = ('export', 'demo', '-o', 'set/out', '--overwrite')
     assert 'cannot be written' in synthnav(*words, *SMALL, status=1, preexec_fn=limit).stderr
-    process = start(*SYNTHNAV, *words)
-    wait_until(lambda: list(tmp_path.glob('set/.out.partial/**/*.png')))
-    process.send_signal(signal.SIGTERM)
-    process.ends(128 + signal.SIGTERM)
     assert contents(tmp_path / 'set') == before and names(tmp_path / 'set') == ['out']
+
+
+@each_way_to_stop
+def test_an_interrupted_export_leaves_the_old_one(synthnav, start, tmp_path, send, number):
+    write_gid(tmp_path / 'seq', frames=2)
+    short = ('export', 'seq', '-o', 'set/out', '--overwrite')
+    synthnav(*short)
+    before = contents(tmp_path / 'set/out')
+    process = start(*SYNTHNAV, 'export', 'demo', *short[2:], '--scale', 0.1)
+    wait_until(lambda: list(tmp_path.glob('set/.out.partial/**/*.png')))
+    send(process.pid, number)
+    process.ends(-number if number == signal.SIGKILL else 128 + number)
+    assert contents(tmp_path / 'set/out') == before
+    if number == signal.SIGKILL:
+        synthnav(*short)
+    assert names(tmp_path / 'set') == ['out']
 
 
 @pytest.mark.parametrize('name', ['groundtruth.txt', 'groundtruth-euroc.txt'])

@@ -1,6 +1,5 @@
 """A bag appears only when it is complete, and nothing else is harmed."""
 
-import os
 import re
 import resource
 import shlex
@@ -12,6 +11,7 @@ from support.bags import read_bag
 from support.cluster import descendants, living
 from support.commands import SYNTHNAV, wait_until
 from support.folders import write_gid
+from support.signals import each_way_to_stop
 
 STORAGES = ('sqlite3', 'mcap')
 SLOW = ('--scale', 0.1)  # the demo world renders for seconds, and this keeps its bag small
@@ -64,15 +64,7 @@ def test_what_is_not_a_bag_is_never_replaced(synthnav, tmp_path, output):
 
 
 @pytest.mark.parametrize('sequences', [('demo',), ('demo', 'demo:1')], ids=['one', 'batch'])
-@pytest.mark.parametrize(
-    ('send', 'number'),
-    [
-        (os.killpg, signal.SIGINT),
-        (os.kill, signal.SIGTERM),
-        (os.kill, signal.SIGKILL),
-        (os.killpg, signal.SIGKILL),
-    ],
-)
+@each_way_to_stop
 def test_an_interrupted_recording_leaves_no_bag_and_can_be_retried(
     synthnav, start, tmp_path, sequences, send, number
 ):

@@ -48,6 +48,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SynthnavError as error:
         log.error('error: %s', error)
         return error.exit_status
+    except MemoryError:
+        log.error('error: out of memory. The input is too large for what this process may use.')
+        return SynthnavError.exit_status
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

@@ -1,5 +1,6 @@
 """Output that appears under its name only when it is complete."""
 
+import errno
 import fcntl
 import os
 import shutil
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from synthnav_ros.core.errors import InputError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -33,6 +36,10 @@ def staged(target: Path) -> Iterator[Path]:
             shutil.rmtree(work / 'old', ignore_errors=True)
             target.rename(work / 'old')
         (work / 'new' / target.name).replace(target)
+    except OSError as error:
+        if error.errno in _NO_ROOM:  # a failed write names no file
+            error.filename = str(target)
+        raise
     finally:
         shutil.rmtree(work, ignore_errors=True)
         os.close(lock)

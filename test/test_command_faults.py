@@ -1,0 +1,148 @@
+"""The faults that any command can meet: one message, an exit status and no half-written output."""
+
+import os
+import resource
+import shutil
+import signal
+from contextlib import suppress
+
+import pytest
+from support import ground
+from support.commands import SYNTHNAV, wait_until
+from support.folders import write_gid
+from support.runs import working_in, write_preset
+
+TRUTH = 'seq/Groundtruth-TUM.txt'
+COMMANDS = {
+    'info': ('seq', '--preview', 'disk/out.png'),
+    'check': ('seq',),
+    'record': ('seq', '-o', 'disk/out'),
+    'export': ('seq', '-o', 'disk/out'),
+    'eval': ('seq', TRUTH, '-o', 'disk/out'),
+    'play': ('seq',),
+    'watch': ('seq', '--topic', 'pose', '-o', 'disk/out'),
+    'run': ('seq', '--slam', 'mine.yaml', '-o', 'disk/out'),
+    'bench': ('plan.yaml', '-o', 'disk/out'),
+}
+READERS = [name for name in COMMANDS if name != 'bench']
+
+
+@pytest.fixture(autouse=True)
+def disk(tmp_path):
+    write_gid(tmp_path / 'seq')
+    write_preset(tmp_path)
+    (tmp_path / 'plan.yaml').write_text('{sequences: [seq], systems: [mine.yaml], runs: 1}')
+    (tmp_path / 'disk').mkdir()
+    yield tmp_path / 'disk'
+    assert not working_in(tmp_path)
+
+
+@pytest.fixture
+def command(request):
+    """The words of the command that the test is parametrized with."""
+    if request.param in ('play', 'watch', 'run', 'bench'):
+        request.getfixturevalue('ros')
+    return (request.param, *COMMANDS[request.param])
+
+
+@pytest.mark.parametrize('command', READERS, indirect=True)
+def test_an_empty_selection(synthnav, disk, command):
+    assert 'select no frame' in synthnav(*command, '--start', 9, status=2).stderr
+    assert not list(disk.iterdir())
+
+
+@pytest.mark.parametrize('command', READERS, indirect=True)
+def test_a_signal_while_the_sequence_is_being_read(start, tmp_path, disk, command):
+    def reader_waits():
+        with suppress(OSError):
+            return os.open(tmp_path / 'lens.yaml', os.O_WRONLY | os.O_NONBLOCK)
+
+    os.mkfifo(tmp_path / 'lens.yaml')
+    process = start(*SYNTHNAV, *command, '--intrinsics', 'lens.yaml')
+    pipe = wait_until(reader_waits)
+    process.send_signal(signal.SIGTERM)
+    os.close(pipe)
+    process.ends(128 + signal.SIGTERM)
+    assert process.log == 'Interrupted.\n' and not list(disk.iterdir())
+
+
+@pytest.mark.parametrize('command', ['info', 'eval', 'bench'], indirect=True)
+def test_a_full_disk_is_named(start, private_mount, disk, command):
+    script = 'cat /dev/zero > disk/filler 2> /dev/null; "$@"; echo $?; find disk -type f'
+    shell = start(*private_mount(disk, '4k'), 'sh', '-c', script, 'sh', *SYNTHNAV, *command)
+    shell.ends()
+    message, *rest = shell.log.splitlines()
+    assert message.startswith(f'error: {disk}/out') and 'No space left' in message
+    assert rest == ['2', 'disk/filler']
+
+
+@pytest.mark.parametrize(
+    'command', ['info', 'export', 'eval', 'watch', 'run', 'bench'], indirect=True
+)
+def test_a_read_only_folder_is_named(start, private_mount, disk, command):
+    process = start(*private_mount(disk, '8m,ro'), *SYNTHNAV, *command)
+    process.ends(1 if command[0] == 'export' else 2)
+    message = process.log.splitlines()[-1]
+    assert 'disk/' in message and 'Read-only file system' in message
+
+
+def capped():
+    resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
+    resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+
+@pytest.mark.parametrize(
+    ('option', 'name', 'text', 'times', 'said'),
+    [
+        ('--poses', 'a.txt', '0 0 0 0\n', 5_000_001, 'over the limit of 5,000,000 lines'),
+        ('--poses', 'a.txt', '0 ', 5_000_000, 'a row is over the limit'),
+        ('--intrinsics', 'a.yaml', '[', 10**6, 'over the limit of 50 levels'),
+    ],
+    ids=['rows', 'columns', 'nesting'],
+)
+def test_input_beyond_a_limit_is_refused_under_a_cap_on_memory_and_time(
+    synthnav, tmp_path, option, name, text, times, said
+):
+    (tmp_path / name).write_text(text * times)
+    assert said in synthnav('info', 'seq', option, name, status=2, preexec_fn=capped).stderr
+    (tmp_path / name).unlink()
+
+
+def test_running_out_of_memory_is_one_message(synthnav, tmp_path):
+    with (tmp_path / 'a.txt').open('wb') as file:
+        file.truncate(2**29 - 1)  # within the limit of a table
+    assert 'out of memory' in synthnav('eval', TRUTH, 'a.txt', status=1, preexec_fn=capped).stderr
+
+
+def test_yaml_and_npy_files_run_no_code(synthnav, tmp_path):
+    call = '!!python/object/apply:os.mkdir [ran]'
+    (tmp_path / 'a.yaml').write_text(f'command: {call}\n')
+    (tmp_path / 'b.yaml').write_text(f'sequences: {call}\n')
+    synthnav('run', 'seq', '--slam', 'a.yaml', '-o', 'out', status=2)
+    synthnav('bench', 'b.yaml', '-o', 'out', status=2)
+
+    class Calling:
+        def __reduce__(self):
+            return os.mkdir, ('ran',)
+
+    folder, _ = ground.write('tartanair', tmp_path)
+    ground.save(folder / 'depth_left/000000_left_depth.npy', [[Calling()]])
+    assert 'not a usable array' in synthnav('export', folder, '-o', 'out', status=2).stderr
+    assert not (tmp_path / 'ran').exists()
+
+
+@pytest.mark.parametrize('command', ['record', 'export'], indirect=True)
+def test_paths_in_an_index_cause_no_write_outside_the_output(synthnav, tmp_path, disk, command):
+    def outside():
+        files = (path for path in tmp_path.rglob('*') if not path.is_relative_to(disk / 'out'))
+        return {path: path.is_file() and path.stat().st_mtime_ns for path in files}
+
+    shutil.rmtree(tmp_path / 'seq')
+    ground.tum(tmp_path / 'seq')
+    for name, moved in (('rgb', '../rgb'), ('depth', tmp_path / 'depth')):
+        (tmp_path / 'seq' / name).rename(tmp_path / name)
+        index = tmp_path / f'seq/{name}.txt'
+        index.write_text(index.read_text().replace(f' {name}/', f' {moved}/'))
+    before = outside()
+    synthnav(*command)
+    assert outside() == before

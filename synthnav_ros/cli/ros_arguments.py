@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from synthnav_ros.core.errors import InputError
-from synthnav_ros.formats.documents import read_yaml
+from synthnav_ros.formats.documents import is_plain_text, read_yaml
 
 _ROS_OWN = ('use_sim_time', 'qos_overrides', 'start_type_description_service')
 _WITH_VALUE = ('-p', '--param', '--params-file', '-r', '--remap')
@@ -56,6 +56,8 @@ def _read_parameter_file(path: Path, node: str, known: Collection[str]) -> dict[
             continue
         for key, value in parameters.items():
             if key in known and not isinstance(value, dict):
+                if not is_plain_text(value):
+                    raise InputError(f'{path}: {key} must be one plain value, or a list of them.')
                 texts[key] = value
             elif not (pattern.endswith('*') or key.startswith(_ROS_OWN)):
                 raise InputError(f'{path}: {pattern} has no parameter {key!r}.')

@@ -12,6 +12,7 @@ from synthnav_ros.core.limits import MAX_DOCUMENT_BYTES, MAX_NESTING, MAX_YAML_B
 from synthnav_ros.formats.table import read_text
 
 _MAX_YAML_VALUES = 1_000_000
+_NOT_IN_A_PATH = re.compile(r'[\0\ud800-\udc7f\udd00-\udfff]')
 
 
 class _Loader(yaml.BaseLoader):
@@ -31,11 +32,16 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return parse_yaml(read_text(path, MAX_YAML_BYTES), path)
 
 
-def parse_yaml(text: str, path: Path) -> dict[str, Any]:
-    """Parse YAML that came from `path`."""
+def plain_yaml(text: str) -> str:
+    """The same lines, without what people's files have and YAML does not allow."""
     # OpenCV starts its files with a line that is not YAML, and `ros2 topic echo` ends with one.
     text = re.sub(r'^%YAML.*', '', text, flags=re.MULTILINE).rstrip().removesuffix('\n---')
-    text = text.replace('\t', '  ') + '\n'
+    return text.replace('\t', '  ') + '\n'
+
+
+def parse_yaml(text: str, path: Path) -> dict[str, Any]:
+    """Parse YAML that came from `path`."""
+    text = plain_yaml(text)
     try:
         _check_yaml_size(path, text)
         document = yaml.load(text, Loader=_Loader)
@@ -47,6 +53,12 @@ def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise InputError(f'{path}: expected lines of the form "name: value".')
     return document
+
+
+def is_plain_text(value: object) -> bool:
+    """Whether a YAML value is text, or a list of texts, that a path or an argument can hold."""
+    words = value if isinstance(value, list) else [value]
+    return all(isinstance(word, str) and not _NOT_IN_A_PATH.search(word) for word in words)
 
 
 def _check_yaml_size(path: Path, text: str) -> None:

@@ -14,8 +14,9 @@ from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.limits import MAX_YAML_BYTES
 from synthnav_ros.core.options.base import Option
 from synthnav_ros.core.options.running import RunOptions
+from synthnav_ros.core.paths import user_path
 from synthnav_ros.core.topic_names import split_tf_pair
-from synthnav_ros.formats.documents import read_yaml
+from synthnav_ros.formats.documents import is_plain_text, parse_yaml
 from synthnav_ros.formats.table import read_text
 
 # `{name}` is filled in and `{{name}}` gives `{name}`. Other braces, and `${name}`, are plain text.
@@ -79,7 +80,7 @@ def shipped_presets() -> dict[str, Path]:
 def load_preset(name: str) -> Preset:
     """A preset of this package by name, or the user's own file, checked in full."""
     shipped = shipped_presets()
-    path = shipped.get(name) or Path(name).expanduser().absolute()
+    path = shipped.get(name) or user_path(name).absolute()
     if not path.is_file():
         raise InputError(f'--slam: {name} is neither a file nor one of {", ".join(shipped)}.')
     return _Reader(path).preset()
@@ -88,8 +89,8 @@ def load_preset(name: str) -> Preset:
 class _Reader:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._values = read_yaml(path)
-        self._lines = read_text(path, MAX_YAML_BYTES).splitlines()
+        text = read_text(path, MAX_YAML_BYTES)
+        self._values, self._lines = parse_yaml(text, path), text.splitlines()
 
     def preset(self) -> Preset:
         known = {k: v for k, v in RunOptions.describe().items() if k not in _NOT_FOR_PRESETS}
@@ -113,8 +114,7 @@ class _Reader:
     def _check_entry(self, key: str, value: object, keys: list[str]) -> None:
         if key not in keys:
             raise self._error(key, f'a preset has no key {key!r}.{_suggestion(key, keys)}')
-        words = value if isinstance(value, list) else [value]
-        if not all(isinstance(word, str) and '\0' not in word for word in words):
+        if not is_plain_text(value):
             raise self._error(key, f"{key} must hold plain text. Put braces in quotes: '{{name}}'.")
 
     def _parse(self, item: Option, value: str | list[str]) -> Any:

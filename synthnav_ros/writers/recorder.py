@@ -14,6 +14,7 @@ from typing import NamedTuple
 from synthnav_ros.core.errors import InputError, SynthnavError
 from synthnav_ros.core.jobs import Tick, Workers, open_workers, with_absolute_paths
 from synthnav_ros.core.options.recording import RecordOptions
+from synthnav_ros.core.paths import user_path
 from synthnav_ros.core.progress import ProgressLine, format_bytes
 from synthnav_ros.datasets import find_sequences, read_sequence
 from synthnav_ros.formats.documents import read_yaml
@@ -171,7 +172,7 @@ def plan_bags(options: RecordOptions) -> list[BagJob]:
     jobs: dict[Path, BagJob] = {}
     portable = with_absolute_paths(replace(options, sequence=()), Path())
     for location in options.sequence:
-        root = Path(location).expanduser()
+        root = user_path(location)
         top = options.output / (root.resolve().name if len(options.sequence) > 1 else '')
         for dataset, source in find_sequences(location, options):
             bag = top / source.relative_to(root)
@@ -202,7 +203,7 @@ def _write(job: BagJob, tick: Tick) -> None:
     try:
         write_bag(stream, job.options, job.bag, lambda: tick(next(frames)))
     except OSError as error:
-        raise SynthnavError(f'{job.bag} cannot be written: {error}.') from None
+        raise SynthnavError(f'{job.bag} cannot be written: {error.strerror or error}.') from None
 
 
 def _affordable_workers() -> int:

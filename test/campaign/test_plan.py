@@ -29,6 +29,8 @@ MISTAKES = {
     'sequences:\n- seq\n- gone\nsystems: [a.yaml]\n': 'line 3: ',
     'sequences: [seq, "x*"]\nsystems: [a.yaml]\n': 'x* matches no sequence',
     'sequences: [seq, ./seq]\nsystems: [a.yaml]\n': 'seq is on line 1 too',
+    'sequences: [~old]\nsystems: [a.yaml]\n': '~old',
+    'sequences: [seq]\nsystems: [~old/a.yaml]\n': '~old/a.yaml is neither a file',
     'sequences: [blind]\nsystems: [a.yaml]\n': 'has no ground truth',
     'sequences: ["a\\0b"]\nsystems: [a.yaml]\n': 'control character',
     'sequences: [seq]\nsystems: [orbslam9]\n': 'orbslam3-mono',
@@ -83,6 +85,12 @@ def test_a_plan_saved_on_windows_means_the_same(synthnav, lab):
     file = lab.folder / 'plan.yaml'
     file.write_text(file.read_text().replace('  ', '\t'), encoding='utf-8-sig', newline='\r\n')
     assert planned(synthnav) == expected
+
+
+def test_a_plan_may_come_through_a_pipe_and_end_with_a_document_mark(synthnav, lab):
+    text = f'sequences: [demo]\nsystems: [{lab.folder / lab.system("a")}]\nruns: 2\n---\n'
+    done = synthnav('bench', '/dev/stdin', '-o', 'out', '--dry-run', input=text)
+    assert len(done.stdout.splitlines()) == 2
 
 
 def test_a_folder_of_other_files_is_left_alone(synthnav, lab):

@@ -1,4 +1,4 @@
-"""Seeded properties of stamps, rotations, interpolation and options."""
+"""Seeded properties of stamps, rotations, interpolation and alignment."""
 
 from fractions import Fraction
 
@@ -11,6 +11,8 @@ from transforms3d.axangles import axangle2mat
 from synthnav_ros.core import geometry
 from synthnav_ros.core.stamps import format_seconds, nearest, parse_ns
 from synthnav_ros.core.trajectory import Trajectory
+from synthnav_ros.evaluation.alignment import Moments
+from synthnav_ros.evaluation.association import Pairs
 
 stamps = st.integers(-(2**61), 2**61)
 axes = st.tuples(*[st.floats(-1, 1)] * 3).filter(lambda axis: np.linalg.norm(axis) > 0.1)
@@ -72,3 +74,18 @@ def test_poses_compose_as_matrices_do(rotation, position, other_rotation, other_
     np.testing.assert_allclose(path.attached(other).matrices[0], own @ other, atol=1e-12)
     np.testing.assert_allclose(path.moved(other).matrices[0], other @ own, atol=1e-12)
     np.testing.assert_allclose(path.inverted().matrices[0], np.linalg.inv(own), atol=1e-12)
+
+
+@given(rotations, axes, st.floats(0.01, 100), st.sampled_from(['se3', 'sim3', 'yaw']), st.data())
+def test_alignment_undoes_any_transform_of_its_kind(rotation, shift, scale, mode, draws):
+    random = np.random.default_rng(draws.draw(st.integers(0, 1000)))
+    rotation = axangle2mat((0, 0, 1), draws.draw(angles)) if mode == 'yaw' else rotation
+    scale = scale if mode == 'sim3' else 1
+    spread = draws.draw(st.sampled_from([(1, 1, 1), (1, 1, 0)]))  # a plane invites a mirror image
+    estimated, rows = random.normal(size=(12, 3)) * spread, np.arange(12)
+    true = scale * estimated @ rotation.T + shift
+    pairs = Pairs(Trajectory(rows, true, None), Trajectory(rows, estimated, None), rows)
+    split = draws.draw(st.integers(0, 12))
+    found = Moments().add(pairs.only(rows < split)).add(pairs.only(rows >= split)).fit(mode)
+    assert found.scale == pytest.approx(scale)
+    np.testing.assert_allclose(found.truth_from_estimate[:3], np.c_[rotation, shift], atol=1e-8)

@@ -12,6 +12,7 @@ from typing import Any
 
 from synthnav_ros.core.errors import InputError, SynthnavError
 from synthnav_ros.core.options.inspecting import InfoOptions
+from synthnav_ros.core.paths import user_path
 from synthnav_ros.datasets import find_sequences, read_sequence
 from synthnav_ros.inspection.preview import write_preview
 from synthnav_ros.inspection.summary import summarize
@@ -47,7 +48,7 @@ def _summary(dataset: str, path: Path, options: InfoOptions, sheet: Path | None)
 
 
 def _entry(dataset: str, path: Path, options: InfoOptions) -> dict[str, Any]:
-    below = path.relative_to(Path(options.sequence).expanduser())
+    below = path.relative_to(user_path(options.sequence))
     sheet = options.preview and options.preview / f'{below}.png'
     try:
         return _summary(dataset, path, options, sheet) | {'error': None}

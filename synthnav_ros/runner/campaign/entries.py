@@ -13,8 +13,7 @@ import yaml
 
 from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.options.base import Options
-from synthnav_ros.formats.documents import read_yaml
-from synthnav_ros.formats.table import read_text
+from synthnav_ros.formats.documents import parse_yaml, plain_yaml
 
 Texts = dict[str, str | list[str]]
 
@@ -28,10 +27,10 @@ class Entry:
     node: Any
 
     @classmethod
-    def read(cls, file: Path) -> Entry:
+    def parse(cls, text: str, file: Path) -> Entry:
         """The whole file."""
-        read_yaml(file)  # holds it to the syntax and the limits
-        return cls(file, 1, yaml.compose(read_text(file).expandtabs(2), Loader=yaml.BaseLoader))
+        parse_yaml(text, file)  # holds it to the syntax and the limits
+        return cls(file, 1, yaml.compose(plain_yaml(text), Loader=yaml.BaseLoader))
 
     @property
     def is_mapping(self) -> bool:

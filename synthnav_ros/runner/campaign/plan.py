@@ -9,9 +9,11 @@ from pathlib import Path
 
 from synthnav_ros.core.degradation import parse_degradation
 from synthnav_ros.core.errors import InputError
+from synthnav_ros.core.limits import MAX_YAML_BYTES
 from synthnav_ros.core.options.benching import Rules, Thresholds
 from synthnav_ros.core.options.reading import ReadOptions
 from synthnav_ros.core.options.running import RunOptions
+from synthnav_ros.core.paths import user_path
 from synthnav_ros.datasets import find_sequences, is_demo
 from synthnav_ros.formats.folders import natural_key
 from synthnav_ros.formats.table import read_text
@@ -59,7 +61,8 @@ class Plan:
 
 def read_plan(file: Path) -> Plan:
     """Read a plan, and find its sequences and presets."""
-    whole = Entry.read(file)
+    text = read_text(file, MAX_YAML_BYTES)  # once: it may be a pipe
+    whole = Entry.parse(text, file)
     fields = whole.fields(_KEYS)
     for name in ('sequences', 'systems'):
         if name not in fields or not fields[name].items():
@@ -80,7 +83,7 @@ def read_plan(file: Path) -> Plan:
         options,
         rules,
         Thresholds.parse(thresholds),
-        read_text(file),
+        text,
     )
     if plan.count > MAX_RUNS:
         raise InputError(f'{file}: {plan.count:,} runs is over the limit of {MAX_RUNS:,}.')
@@ -102,7 +105,7 @@ def _system(entry: Entry) -> Member:
     allowed = [name for name in _OPTIONS if name not in _NOT_FOR_ONE_SYSTEM]
     slam, name, texts = _unpack(entry, 'slam', allowed)
     if slam not in shipped_presets():
-        slam = str((entry.file.parent / Path(slam).expanduser()).resolve())
+        slam = str((entry.file.parent / user_path(slam)).resolve())
     with entry.blamed():
         preset = load_preset(slam)
     return Member(name or preset.name, texts | {'slam': slam}, entry)
@@ -115,7 +118,7 @@ def _found(entry: Entry, shared: Texts) -> list[Member]:
     given = shared | texts
     reading = ReadOptions.parse({key: given[key] for key in given.keys() & ReadOptions.describe()})
     with entry.blamed():
-        root, paths = _search(entry.file.parent, Path(location).expanduser(), reading)
+        root, paths = _search(entry.file.parent, user_path(location), reading)
     return [
         Member(
             str(Path(name or root.resolve().name) / path.relative_to(root)),

@@ -1,9 +1,11 @@
 """The launch files under the real `ros2 launch`, in a workspace that has this package built."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,8 @@ pytest.importorskip('launch_ros', reason='launch_ros comes only with a ROS insta
 from sensor_msgs.msg import Image
 from support.probe import stamps
 
+from synthnav_ros.runner.isolation import private_environment
+
 LAUNCH_FILES = sorted(path.name for path in (Path(__file__).parents[1] / 'launch').glob('*.py'))
 
 
@@ -24,6 +28,21 @@ def launch(ros, start):
     if not found or found.returncode:
         pytest.skip('synthnav_ros is not in a sourced colcon workspace')
     return lambda *words: start('ros2', 'launch', 'synthnav_ros', *words)
+
+
+@pytest.fixture
+def viewer(launch, monkeypatch, tmp_path):
+    """RViz needs a screen, so a package of its name holds a stand-in."""
+    marker = tmp_path / 'share/ament_index/resource_index/packages/rviz2'
+    program, tests = tmp_path / 'lib/rviz2/rviz2', str(Path(__file__).parent)
+    script = f'import sys; sys.path.append({tests!r}); from support.viewer import main; main()'
+    for file in (marker, program):
+        file.parent.mkdir(parents=True)
+    marker.touch()
+    program.write_text(f'#!{sys.executable}\n{script}\n')
+    program.chmod(0o755)
+    monkeypatch.setenv('AMENT_PREFIX_PATH', str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv('OVERRIDE_LAUNCH_PROCESS_OUTPUT', 'screen')
 
 
 @pytest.mark.parametrize('name', LAUNCH_FILES)
@@ -84,3 +103,33 @@ def test_ctrl_c_ends_a_launched_player_cleanly(launch):
 def test_a_slam_system_is_launched_and_scored(launch, orbslam3, tmp_path):
     launch('slam.launch.py', 'sequence:=demo', 'end:=1', 'slam:=orbslam3-rgbd').ends()
     assert json.loads((tmp_path / 'results/run/result.json').read_text())['coverage'] > 0.9
+
+
+def test_all_that_rviz_shows_reaches_its_fixed_frame(launch, viewer):
+    names = ('sequence:=demo', 'end:=1', 'scale:=0.25', 'namespace:=a', 'frame_prefix:=/a/')
+    launch('evaluate.launch.py', *names, 'topic:=groundtruth/pose', 'output:=out')
+    player = launch(
+        'player.launch.py', *names, 'loop:=true', 'wait_for:=groundtruth/pose', 'rviz:=true'
+    )
+    player.says('Drawn:')
+    assert json.loads(player.log.partition('Drawn:')[2].splitlines()[0]) == [
+        '/camera/depth/camera_info',
+        'camera/depth/image',
+        'camera/image_raw',
+        'evaluation/path',
+        'groundtruth/path',
+    ]
+
+
+def test_rviz_joins_the_domain_of_a_run(launch, viewer, tmp_path):
+    (tmp_path / 'idle.yaml').write_text('command: sleep 600\ntopic: pose\n')
+    with private_environment() as environment:
+        domain = environment['ROS_DOMAIN_ID']
+        words = ('sequence:=demo', 'slam:=idle.yaml', f'domain:={domain}', 'rviz:=true')
+        run = launch('slam.launch.py', *words)
+        run.says('Viewing domain')
+        run.says('in ROS domain')
+        run.send_signal(signal.SIGINT)
+        run.ends()
+    assert f'Viewing domain {domain}.' in run.log
+    assert f'in ROS domain {domain}.' in run.log

@@ -13,6 +13,7 @@ from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch_ros.actions import Node
 
 from synthnav_ros.core.options.base import Options
+from synthnav_ros.core.options.streaming import FrameNameOptions
 from synthnav_ros.core.topic_names import VIEWER_NODE, VIEWER_TF_TOPIC
 
 _PACKAGE = 'synthnav_ros'
@@ -50,9 +51,12 @@ def describe(
 
 def _start(names: list[str], node: str, command: str, rviz: bool, context: Any) -> list[Any]:
     typed = dict(context.launch_configurations)
-    viewers = [_rviz(typed)] if rviz and typed['rviz'].lower() in ('true', '1') else []
-    if viewers and 'domain' in names and not typed['domain']:
-        typed['domain'] = os.environ.get('ROS_DOMAIN_ID') or '0'  # or RViz would see nothing
+    viewers = []
+    if rviz and typed['rviz'].lower() in ('true', '1'):
+        domain = os.environ.get('ROS_DOMAIN_ID') or '0'
+        if 'domain' in names:  # in a private domain, RViz would see nothing
+            domain = typed['domain'] = typed['domain'] or domain
+        viewers.append(_rviz(typed, domain))
     words = ['--ros-args', *(['--params-file', typed['params_file']] * bool(typed['params_file']))]
     # Values go on as the text that was typed. As YAML, 001 and 2 would have the wrong types.
     words += [word for name in names if typed[name] for word in ('-p', f'{name}:={typed[name]}')]
@@ -62,14 +66,16 @@ def _start(names: list[str], node: str, command: str, rviz: bool, context: Any) 
     return [ExecuteProcess(cmd=['synthnav', command, *words], name=command, **shared), *viewers]
 
 
-def _rviz(typed: dict[str, str]) -> Node:
-    world = typed['frame_prefix'] + (typed['world_frame'] or 'world')
+def _rviz(typed: dict[str, str], domain: str) -> Node:
+    names = FrameNameOptions(frame_prefix=typed['frame_prefix'])
+    world = names.frame(typed['world_frame'] or names.world_frame)
     return Node(
         package='rviz2',
         executable='rviz2',
         name=VIEWER_NODE,
         namespace=typed['namespace'] or None,
         arguments=['-d', _config('synthnav.rviz'), '-f', world],
+        additional_env={'ROS_DOMAIN_ID': domain},
         # RViz makes the camera info's name absolute, which would lose the namespace.
         remappings=[('/tf_static', VIEWER_TF_TOPIC), (f'/{_DEPTH_INFO}', _DEPTH_INFO)],
     )

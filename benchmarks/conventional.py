@@ -1,7 +1,8 @@
 """The rivals: the player and the converter that people write for themselves.
 
 One thread reads with OpenCV and fills messages as cv_bridge does. To be fair to them, they skip
-the swap to RGB, pace on absolute deadlines, wait for their subscriber and publish fewer topics.
+the swap to RGB, decode before their absolute deadlines, wait for their subscriber and publish
+fewer topics.
 
 usage: conventional.py play SEQ HZ | conventional.py record SEQ OUT sqlite3|mcap
 """
@@ -50,6 +51,7 @@ def play(folder, rate_hz):
     time.sleep(0.25)
     started = time.monotonic()
     for index, (stamp_ns, pose, images) in enumerate(frames(folder)):
+        time.sleep(max(started + (index + 1) / rate_hz - time.monotonic(), 0))
         link = TransformStamped(child_frame_id='camera')
         link.header.stamp, link.header.frame_id = Time(nanoseconds=stamp_ns).to_msg(), 'world'
         t, q = link.transform.translation, link.transform.rotation
@@ -61,7 +63,6 @@ def play(folder, rate_hz):
             image.height, image.width = pixels.shape[:2]
             image.data.frombytes(pixels.tobytes())
             publishers[topic].publish(image)
-        time.sleep(max(started + (index + 1) / rate_hz - time.monotonic(), 0))
     time.sleep(1)  # for its last frames
     node.destroy_node()
     rclpy.shutdown()

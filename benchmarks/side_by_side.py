@@ -58,7 +58,13 @@ def paced(inputs: Inputs, repeats: int) -> Rows:
         yield f'Play at 30 Hz, jitter (p99), {kind} subscriber', *cells, ratio, '4x', ''
     cpu = [t.median(lambda d: 1000 * d.player.cpu_s / FRAMES) for t in both]
     cells = (f'{ms:.1f} ms' for ms in cpu)
-    yield 'Play at 30 Hz, CPU a frame', *cells, f'{cpu[1] / cpu[0]:.2f}x', '1x', ''
+    yield (
+        'Play at 30 Hz, CPU a frame, stock subscriber',
+        *cells,
+        f'{cpu[1] / cpu[0]:.2f}x',
+        '1x',
+        '',
+    )
 
 
 def lockstep(inputs: Inputs, repeats: int) -> Rows:
@@ -99,6 +105,7 @@ def record(inputs: Inputs, repeats: int) -> Rows:
     """Whole processes. The rival writes raw images in every row."""
     folder, scratch = inputs.gid(FRAMES), inputs.folder / 'scratch'
     write, bag = partial(writing, scratch), scratch / 'bag'
+    jpeg_bytes = sum(file.stat().st_size for file in folder.glob('*/*.jpg'))
     for storage, target in (('sqlite3', '2x'), ('mcap', '2.5x')):
         ours = [*SYNTHNAV, 'record', folder, '-o', bag, '--storage', storage]
         trials = in_turn(
@@ -107,13 +114,26 @@ def record(inputs: Inputs, repeats: int) -> Rows:
             partial(write, *ours, '--images', 'compressed'),
             partial(write, *CONVENTIONAL, 'record', folder, bag, storage),
             partial(write, *LIMITS, 'write', bag, FRAMES * 1436 * 996 * 3),
+            partial(write, *LIMITS, 'write', bag, jpeg_bytes),
         )
-        raw, small, rival, disk = (FRAMES / t.median(lambda done: done.seconds) for t in trials)
+        raw, small, rival, *disk = (FRAMES / t.median(lambda done: done.seconds) for t in trials)
         peak = trials[0].median(lambda done: done.peak_mb)
         cells = f'{raw:.0f} frames/s, {peak:.0f} MB', f'{rival:.0f} frames/s', f'{raw / rival:.1f}x'
-        yield f'Record raw, {storage}', *cells, target, f'a plain file {disk:.0f}'
+        yield f'Record raw, {storage}', *cells, target, f'a plain file {disk[0]:.0f}'
         cells = f'{small:.0f} frames/s', f'{rival:.0f} frames/s', f'{small / rival:.1f}x'
-        yield f'Record compressed, {storage}', *cells, '8x', ''
+        yield f'Record compressed, {storage}', *cells, '8x', f'a plain file {disk[1]:.0f}'
+        hour = inputs.gid(108_000, (160, 120))
+        peak = write(
+            *SYNTHNAV, 'record', hour, '-o', bag, '--storage', storage, '--scale', 0.25
+        ).peak_mb
+        yield (
+            f"Recorder's memory for an hour of data, {storage}",
+            f'{peak:.0f} MB',
+            '',
+            '',
+            '400 MB',
+            '',
+        )
 
 
 def score(inputs: Inputs, repeats: int) -> Rows:
@@ -122,6 +142,8 @@ def score(inputs: Inputs, repeats: int) -> Rows:
     if data := os.environ.get('SYNTHNAV_TEST_DATA'):
         names = ('fr2_desk_groundtruth.txt', 'fr2_desk_ORB.txt')
         cases.insert(0, ('fr2_desk', [Path(data, 'trajectories', n) for n in names], '2.5x'))
+    else:
+        yield 'Score fr2_desk', 'needs SYNTHNAV_TEST_DATA', '', '', '2.5x', ''
     evo = ['env', f'HOME={inputs.folder}', Path(sys.executable).with_name('evo_ape'), 'tum']
     for name, files, target in cases:
         trials = in_turn(

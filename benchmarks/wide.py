@@ -1,10 +1,13 @@
 """Every command on a small input and on one ten times larger, as whole processes."""
 
+import json
+import shlex
 from collections.abc import Callable
+from pathlib import Path
 
 from benchmarks import layouts
 from benchmarks.inputs import Inputs
-from benchmarks.measure import SYNTHNAV
+from benchmarks.measure import SYNTHNAV, script
 from benchmarks.side_by_side import Rows, writing
 from synthnav_ros.core.degradation import KINDS
 
@@ -69,4 +72,28 @@ def degradations(inputs: Inputs, repeats: int) -> Rows:
         )
 
 
-GROUPS = (readers, commands, degradations)
+def nodes(inputs: Inputs, repeats: int) -> Rows:
+    """Lock-step with a system that answers at once, and whose poses are the truth's."""
+    system = f'sleep infinity | {shlex.join(script("subscriber"))} color 1 answer instant'
+    keys = {'command': ['sh', '-c', system], 'topic': 'groundtruth/pose', 'answers': 'answer'}
+    preset = inputs.folder / 'instant.yaml'
+    inputs.gid(FRAMES[0], _VGA)  # which makes the folder
+    preset.write_text(json.dumps(keys))
+
+    def plan(runs: int) -> Path:
+        listed = {'sequences': [str(inputs.gid(FRAMES[0], _VGA))], 'systems': [str(preset)]}
+        file = inputs.folder / 'plan.yaml'
+        file.write_text(json.dumps(listed | {'runs': runs}))
+        return file
+
+    yield _row(
+        inputs,
+        'run: player, evaluator, report',
+        lambda n, out: ('run', inputs.gid(n, _VGA), '--slam', preset, '-o', out),
+    )
+    yield _row(
+        inputs, 'bench, runs of 60 frames', lambda n, out: ('bench', plan(n), '-o', out), (1, 10)
+    )
+
+
+GROUPS = (readers, commands, nodes, degradations)

@@ -36,6 +36,13 @@ class RunPlan:
         """The topics that the system must subscribe to."""
         return _listed_inputs(self.options) or ['camera/image_raw']
 
+    def as_played(self, topic: str) -> str:
+        """Its name under --remap, which renames the player's topics and never the system's."""
+        absolute = f'/{self.options.namespace.strip("/")}/{topic}'.replace('//', '/')
+        rules = (rule.partition(':=') for rule in self.options.remap)
+        renamed = (new for old, _, new in rules if old.rpartition(':')[2] in (topic, absolute))
+        return next(renamed, topic)
+
     def is_whole(self, recorded_ns: int) -> bool:
         """Whether a frame has every image that the system needs."""
         sequence = self.stream.sequence

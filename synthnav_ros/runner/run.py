@@ -75,12 +75,12 @@ class Run:
         from synthnav_ros.nodes.whole_seconds import PREFIX
 
         plan, preset = self._plan, self._preset
-        # The supervisor must look for the player's topics under their new names.
-        rules = (word for rule in self._options.remap for word in ('-r', rule))
-        ros_args = (*self._options.ros_args, *rules)
-        watching = self._options.as_options(WatchOptions, topic=preset.topic, ros_args=ros_args)
+        watching = self._options.as_options(WatchOptions, topic=preset.topic)
         evaluator = inner.enter_context(open_evaluator(plan.reference, watching))
-        inputs = [PREFIX * preset.whole_second_stamps + name for name in plan.inputs]
+        inputs = [
+            PREFIX + name if preset.whole_second_stamps else plan.as_played(name)
+            for name in plan.inputs
+        ]
         lockstep = bool(self._options.lockstep)
         vitals = Vitals(evaluator.node, inputs, preset.answers, plan.is_whole, lockstep=lockstep)
         inner.enter_context(closing(vitals))

@@ -63,6 +63,8 @@ def test_stepping_goes_by_whole_frames(gid, paused, control, probe, images):
 
 
 def test_pausing_holds_frames_and_clock_and_loses_nothing(gid, play, control, probe, images):
+    from rosbag2_interfaces import srv
+
     gid(10, rate_hz=10)
     ticks = probe.listen(Clock, '/clock', keep=lambda message: stamp_ns(message.clock))
     player = play('seq', '--loop', '--clock')
@@ -81,7 +83,7 @@ def test_pausing_holds_frames_and_clock_and_loses_nothing(gid, play, control, pr
     assert control('is_paused').paused
     control('toggle_paused')
     assert not control('is_paused').paused
-    control('stop')
+    control('stop') if hasattr(srv, 'Stop') else player.terminate()  # Humble has no such type
     probe.spin_to_end_of(player)
     assert stamps(images) == as_sent([index * 10**8 for index in range(len(images))])
 

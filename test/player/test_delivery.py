@@ -2,6 +2,7 @@
 
 import os
 import signal
+import struct
 import sys
 import time
 import zlib
@@ -24,7 +25,7 @@ from nav_msgs.msg import Path as PathMessage
 from rclpy.serialization import deserialize_message
 from rosbags.rosbag2 import Reader
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from support.probe import Probe, stamp_ns, stamps
 
 
@@ -202,6 +203,26 @@ def test_no_frame_goes_early(gid, play, probe, status):
     sent_s = [frame['sent_ns'] / 1e9 for frame in status]
     assert sent_s[3] - sent_s[0] > 0.6 - 0.15  # the first frame may itself have been late
     assert sent_s[4] - sent_s[3] >= 1
+
+
+def test_the_delay_also_comes_before_the_first_frame(gid, play, probe, status):
+    gid(2)
+    probe.listen(Image, 'camera/image_raw')
+    started_ns = time.time_ns()
+    play('seq', '--delay', 5)
+    assert probe.spin_until(lambda: status)[0]['sent_ns'] - started_ns >= 5e9
+
+
+def test_compressed_depth_is_the_raw_depth(play, probe):
+    raw = probe.listen(Image, 'camera/depth/image')
+    packed = probe.listen(CompressedImage, 'camera/depth/image/compressedDepth')
+    topics = ('camera/depth/image', 'camera/depth/image/compressedDepth')
+    probe.spin_to_end_of(play('demo', '--end', 0, '--scale', 0.25, '--wait-for', *topics))
+    assert (packed[0].header, packed[0].format) == (raw[0].header, '32FC1; compressedDepth png')
+    _, a, b = struct.unpack_from('<iff', packed[0].data)
+    values = cv2.imdecode(np.array(packed[0].data[12:]), cv2.IMREAD_UNCHANGED).ravel()
+    restored_m = np.where(values, a / (values - b), np.nan)
+    np.testing.assert_allclose(restored_m, np.frombuffer(raw[0].data, np.float32), rtol=1e-3)
 
 
 def test_the_clock_is_never_behind_the_data(data, play, probe, tf_message):

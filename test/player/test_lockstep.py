@@ -80,6 +80,20 @@ def test_silence_is_counted_and_a_long_loss_costs_one_long_wait(gid, play, consu
     assert waits_s[6] > 4 > np.median(waits_s[7:14])
 
 
+def test_time_outs_show_while_playing(gid, play, consumer, probe):
+    from diagnostic_msgs.msg import DiagnosticArray
+
+    gid(4)
+    reports = probe.listen(DiagnosticArray, '/diagnostics', keep=lambda array: array.status[0])
+    consumer('--silent', 1)
+    player = play('seq', '--loop', '--lockstep', 'pose', '--lockstep-timeout', 0.5, '--idle', 0.1)
+    probe.spin_until(
+        lambda: any(v.key == 'timeouts' and int(v.value) for r in reports for v in r.values)
+    )
+    player.says(' late, ')
+    assert 'time-outs' in player.log
+
+
 def test_a_late_answer_is_not_taken_for_the_next_frames(gid, play, consumer, probe, status):
     recorded = gid(8)
     late = consumer('--work', 0.4, 0.4, '--slow', 3, 2.0)

@@ -104,15 +104,19 @@ def test_a_system_without_answers_may_work_off_its_backlog(run, tmp_path):
     assert result['frames'] == {'sent': 10, 'tracked': 10}
 
 
-def test_a_system_is_found_on_a_remapped_topic(run, tmp_path):
-    preset = write_preset(tmp_path, '--at-exit=save', '--image=eye', **FILE_ONLY)
-    result = run(preset, '--end=0.31', '--remap', 'camera/image_raw:=eye', status=0)
+@pytest.mark.parametrize(
+    ('keys', 'old'), [({}, 'camera/image_raw'), (FILE_ONLY, '/camera/image_raw')]
+)
+def test_remap_renames_the_players_topics_and_not_the_systems(run, tmp_path, keys, old):
+    preset = write_preset(tmp_path, '--at-exit=save', '--image=eye', **keys)
+    rules = [f'{old}:=eye', *['pose:=elsewhere'] * (not keys)]
+    result = run(preset, '--end=0.31', '--free-running', '--remap', *rules, status=0)
     assert result['frames'] == {'sent': 10, 'tracked': 10}
 
 
 def test_frames_that_were_not_counted_are_never_a_good_score(run, probe, tmp_path):
     probe.listen(pytest.importorskip('std_msgs.msg').String, 'elsewhere')
-    words = ['--domain', os.environ['ROS_DOMAIN_ID'], '--remap=player:playback/status:=elsewhere']
+    words = ['--domain', os.environ['ROS_DOMAIN_ID'], '--remap', 'playback/status:=elsewhere']
     result = run(write_preset(tmp_path), *words, status=1)
     assert 'frames sent were not counted' in result['failure']
     assert (result['frames'], result['coverage'], result['matched']) == (None, None, FRAMES)

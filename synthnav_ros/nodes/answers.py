@@ -11,7 +11,13 @@ from rclpy.node import Node
 from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.stamps import SECOND_NS, stamp_ns_of
 from synthnav_ros.core.topic_names import split_tf_pair
-from synthnav_ros.nodes.session import discover, executor_for, message_class, ros_errors
+from synthnav_ros.nodes.session import (
+    discover,
+    executor_for,
+    message_class,
+    ros_errors,
+    take_backlog,
+)
 
 _QUEUE = 100
 _STAMP_TYPES = ('std_msgs/Header', 'builtin_interfaces/Time')
@@ -36,7 +42,6 @@ class Answers:
         )
         self._executor = executor_for(self._node)
         self._subscription: Any = None
-        self._heard = 0
 
     def close(self) -> None:
         """Destroy the hidden node."""
@@ -62,11 +67,8 @@ class Answers:
 
     def catch_up(self) -> None:
         """Take all that has arrived."""
-        for _ in range(_QUEUE):
-            heard = self._heard
-            self.listen(0)
-            if self._heard == heard:
-                return
+        if self.connect():
+            take_backlog(self._subscription, self._subscription.callback)
 
     def publisher_has_left(self) -> bool:
         """Whether the topic had a publisher and has none now."""
@@ -81,13 +83,11 @@ class Answers:
             )
 
     def _on_raw(self, data: bytes) -> None:
-        self._heard += 1
         # The stamp comes first, so a large debug image need not be deserialized.
         seconds, nanoseconds = struct.unpack_from('<iI' if data[1] & 1 else '>iI', data, 4)
         self._answered(seconds * SECOND_NS + nanoseconds)
 
     def _on_tf(self, message: Any) -> None:
-        self._heard += 1
         for transform in message.transforms:
             if transform.child_frame_id.lstrip('/') == self._child:
                 self._answered(stamp_ns_of(transform.header.stamp))

@@ -49,7 +49,7 @@ class _Debt:
         self._is_whole, self._lockstep = is_whole, lockstep
         self._answered_ns = -SECOND_NS  # well before any frame, of which the first may be at 1 ns
         self.frames: list[FrameSent] = []
-        self.silent_beats = self.heard = 0
+        self.silent_beats = 0
 
     def add(self, frame: FrameSent) -> None:
         if frame.stamp_ns > self._answered_ns + MILLISECOND_NS:  # its answer may be heard first
@@ -59,7 +59,6 @@ class _Debt:
         if stamp_ns == self._answered_ns:
             return
         self._answered_ns, self.silent_beats = stamp_ns, 0
-        self.heard += 1
         # In lock-step, a later frame that was heard of first is still owed. Otherwise it may
         # have been skipped; and an answer with a stamp of its own could be for any frame.
         named = [f for f in self.frames if abs(f.stamp_ns - stamp_ns) <= MILLISECOND_NS]
@@ -120,10 +119,8 @@ class Vitals:
 
     def attend(self) -> None:
         """Listen, and take the pulse when it is due."""
-        heard = None
-        while self._answers and heard != self._debt.heard:
-            heard = self._debt.heard
-            self._answers.listen(0)
+        if self._answers:
+            self._answers.catch_up()
         if time.monotonic() >= self._beat_at:
             self._beat_at = time.monotonic() + _BEAT_S
             self._debt.beat()

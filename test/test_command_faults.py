@@ -71,7 +71,9 @@ def test_a_full_disk_is_named(start, private_mount, disk, command):
     script = 'cat /dev/zero > disk/filler 2> /dev/null; "$@"; echo $?; find disk -type f'
     shell = start(*private_mount(disk, '4k'), 'sh', '-c', script, 'sh', *SYNTHNAV, *command)
     shell.ends()
-    message, *rest = shell.log.splitlines()
+    lines = shell.log.splitlines()
+    message, *rest = lines[-3:]
+    assert lines[0].startswith('ATE ') if command[0] == 'eval' else len(lines) == 3
     assert message.startswith(f'error: {disk}/out') and 'No space left' in message
     assert rest == ['2', 'disk/filler']
 
@@ -84,6 +86,27 @@ def test_a_read_only_folder_is_named(start, private_mount, disk, command):
     process.ends(1 if command[0] == 'export' else 2)
     message = process.log.splitlines()[-1]
     assert 'disk/' in message and 'Read-only file system' in message
+
+
+def test_a_name_that_starts_with_a_tilde_is_an_ordinary_name(synthnav, tmp_path):
+    (tmp_path / 'seq').rename(tmp_path / '~old')
+    synthnav('eval', '~old', '~old/Groundtruth-TUM.txt', '-o', '~new')
+    assert (tmp_path / '~new/result.json').exists()
+
+
+def test_a_file_without_an_end_is_refused(synthnav):
+    done = synthnav('info', 'seq', '--intrinsics', '/dev/zero', status=2, preexec_fn=capped)
+    assert 'over the limit of 1,048,576 bytes' in done.stderr
+
+
+def test_a_png_that_is_kept_as_it_is_must_have_its_checksums(synthnav, tmp_path):
+    ground.plain(tmp_path / 'walk')
+    file = tmp_path / 'walk/images/shot10.png'
+    data = file.read_bytes()
+    file.write_bytes(data[:100] + bytes(40) + data[140:])
+    words = ('record', 'walk', '-o', 'bag', '--images', 'compressed')
+    assert 'shot10.png: the image is damaged' in synthnav(*words, status=2).stderr
+    assert not (tmp_path / 'bag').exists()
 
 
 def capped():

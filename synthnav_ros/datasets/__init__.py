@@ -16,6 +16,7 @@ import numpy as np
 
 from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.options.reading import ReadOptions
+from synthnav_ros.core.paths import user_path
 from synthnav_ros.core.sequence import Sequence
 from synthnav_ros.core.stamps import SECOND_NS, format_seconds
 from synthnav_ros.datasets import plain
@@ -65,7 +66,7 @@ def find_sequences(location: str, options: ReadOptions) -> list[tuple[str, Path]
     """The dataset name and path of each sequence at or below a location."""
     if is_demo(location):
         return [('demo', Path(location))]
-    root = Path(location).expanduser()
+    root = user_path(location)
     if not root.exists():
         raise InputError(f'{root} does not exist. Give a sequence folder, or demo.')
     if options.format and options.format not in datasets():

@@ -19,7 +19,7 @@ from synthnav_ros.formats.images import ColorFiles
 from synthnav_ros.formats.notes import Notes
 from synthnav_ros.formats.table import read_table
 from synthnav_ros.formats.trajectories import from_xyz_xyzw
-from synthnav_ros.formats.truth import PoseFile
+from synthnav_ros.formats.truth import PoseFile, without_absurd_values
 
 _MODEL_FOLDERS = ('', 'sparse/0/', 'sparse/', 'colmap/sparse/0/')
 _IMAGE_FOLDERS = ('images', 'input', 'rgb', 'Frames-Sparse', '.')
@@ -111,7 +111,9 @@ def _model_poses(
     notes.assume('A model has no metric scale, so scores are aligned by sim3 (--align).')
     stamps_ns = frames.stamps_ns[[row for row, _ in posed]]
     poses = from_xyz_xyzw(stamps_ns, np.array([image.xyz_xyzw for _, image in posed]))
-    return PoseFile(required(model, 'images.txt'), poses, 'wxyz', metric=False)
+    return PoseFile(
+        required(model, 'images.txt'), without_absurd_values(poses), 'wxyz', metric=False
+    )
 
 
 def _camera(

@@ -9,6 +9,7 @@ from synthnav_ros.core.allocator import reuse_freed_memory
 from synthnav_ros.core.arrays import Ints
 from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.options.scoring import EvalOptions
+from synthnav_ros.core.paths import user_path
 from synthnav_ros.core.sequence import Sequence
 from synthnav_ros.core.stamps import duration_ns, regular_stamps_ns
 from synthnav_ros.evaluation.findings import stamp_order
@@ -23,7 +24,7 @@ _BAG_SUFFIXES = ('.bag', '.db3', '.mcap')
 def evaluate_files(options: EvalOptions) -> Result:
     """Read what the user named, and score it."""
     reuse_freed_memory()
-    path, truth_path = Path(options.estimate).expanduser(), Path(options.truth).expanduser()
+    path, truth_path = user_path(options.estimate), user_path(options.truth)
     estimate = final = None
     if path.suffix.lower() in _BAG_SUFFIXES or (path / 'metadata.yaml').is_file():
         estimate, final = _from_bag(path, options)
@@ -66,7 +67,7 @@ def _against_sequence(
         estimate = _by_rows(estimate, whole.stamps_ns, sequence.stamps_ns, whole.truth.stamps_ns)
     depth = None
     if options.predicted_depth:
-        depth = score_folder(Path(options.predicted_depth).expanduser(), whole, sequence, options)
+        depth = score_folder(user_path(options.predicted_depth), whole, sequence, options)
     return evaluate(reference, estimate, options, final_path=final, depth=depth)
 
 

@@ -48,13 +48,17 @@ def deliver(result: Result, options: ScoreOptions, folder: Path | None) -> int:
         'evo_command': _evo_command(result.score) if folder else None,
     }
     result, text = replace(result, summary=summary), json.dumps(summary, indent=2, allow_nan=False)
-    if folder:
-        _save(result, text, folder)
-    if options.plot:
-        from synthnav_ros.evaluation.report.plot import save_plot
+    saved_in = None
+    try:
+        if folder:
+            _save(result, text, folder)
+            saved_in = folder
+        if options.plot:
+            from synthnav_ros.evaluation.report.plot import save_plot
 
-        save_plot(result, options.plot)
-    print(text if options.json else describe(summary, folder))
+            save_plot(result, options.plot)
+    finally:  # a full disk must not cost the score of a long run
+        print(text if options.json else describe(summary, saved_in), flush=True)
     return int(not summary['passed'])
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -71,6 +72,18 @@ def _parse_header(data: bytes) -> ImageHeader:
         height, width, colorspace, _ = simplejpeg.decode_jpeg_header(data)
         return ImageHeader('jpeg', width, height, colorspace == 'Gray', plain=True)
     raise ValueError('it is neither JPEG nor PNG' if data else 'the file is empty')
+
+
+def check_png_sums(path: Path, data: bytes) -> None:
+    """Find damage inside a PNG without decoding it. A JPEG has no checksums."""
+    at, view = len(_PNG_START), memoryview(data)
+    while not data.startswith(_PNG_END, at + 4):
+        end = at + 8 + int.from_bytes(view[at : at + 4], 'big')
+        sound = zlib.crc32(view[at + 4 : end]).to_bytes(4, 'big') == view[end : end + 4]
+        # Decoders pass over a wrong sum in a chunk that holds no pixels.
+        if end >= len(data) or not (sound or data[at + 4 : at + 5].islower()):
+            raise DamagedFrameError(f'{path}: the image is damaged (a checksum is wrong).')
+        at = end + 4
 
 
 def first_header(paths: Sequence[Path | None], folder: Path) -> ImageHeader:

@@ -31,7 +31,11 @@ _ODD_LINE = re.compile(r'\n[^-0-9]')
 def read_text(path: Path, limit_bytes: int = MAX_TABLE_BYTES) -> str:
     """The text of a UTF-8 file, with any line ends and with or without a byte-order mark."""
     check_file_size(path, limit_bytes)
-    return path.read_text(encoding='utf-8-sig', errors='replace')
+    with path.open(encoding='utf-8-sig', errors='replace') as file:
+        text = file.read(-1 if path.is_file() else limit_bytes + 1)  # a pipe has no size to check
+    if len(text) > limit_bytes:
+        raise InputError(f'{path}: over the limit of {limit_bytes:,} bytes.')
+    return text
 
 
 @dataclass(frozen=True, eq=False)

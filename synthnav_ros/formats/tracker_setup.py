@@ -9,8 +9,8 @@ import numpy as np
 
 from synthnav_ros.core.arrays import Floats
 from synthnav_ros.core.camera import Camera
-from synthnav_ros.core.errors import DamagedFrameError, InputError
-from synthnav_ros.core.sequence import Sequence
+from synthnav_ros.core.errors import InputError
+from synthnav_ros.core.sequence import Sequence, read_or_none
 
 CLOSE_BASELINES = 40.0  # ORB-SLAM trusts one view's depth up to this many baselines away
 _INDOOR_BASELINE_M = 0.08
@@ -71,10 +71,7 @@ def real_text(value: float) -> str:
 def _sample_depths_m(sequence: Sequence) -> Floats:
     samples = []
     for index in np.unique(np.linspace(0, len(sequence) - 1, 5).astype(int)):
-        try:
-            depth_m = sequence.depth.read(index) if sequence.depth else None
-        except DamagedFrameError:
-            continue  # playback reports it
+        depth_m = read_or_none(sequence.depth, index)
         if depth_m is not None:
             sample = depth_m[::8, ::8]
             samples.append(sample[np.isfinite(sample)])

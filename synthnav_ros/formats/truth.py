@@ -106,10 +106,14 @@ class PoseFile:
 
 
 def _checked(poses: Trajectory, table: Table) -> Trajectory:
-    """The poses with NaN for each lost one, which arithmetic passes on without complaint."""
     # A few stamps repeat in real files; most do once a spreadsheet has rounded them.
     if len(poses) > 2 * len(np.unique(poses.stamps_ns)):
         table.time_order(poses.stamps_ns)
+    return without_absurd_values(poses)
+
+
+def without_absurd_values(poses: Trajectory) -> Trajectory:
+    """NaN in place of each, which arithmetic passes on without complaint."""
 
     def usable(values: Floats) -> Floats:
         return np.where(np.abs(values) < _MAX_VALUE, values, np.nan)

@@ -9,6 +9,7 @@
 import fcntl
 import logging
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -20,6 +21,7 @@ from pathlib import Path
 from synthnav_ros.core.progress import format_bytes
 
 _SHM = Path('/dev/shm')
+_PORT_OR_SEGMENT = re.compile(r'fast(dds|rtps)_(port\d+|[0-9a-f]{16})')
 _PROFILE_VARIABLES = ('FASTDDS_DEFAULT_PROFILES_FILE', 'FASTRTPS_DEFAULT_PROFILES_FILE')
 _PROFILE_FILES = ('DEFAULT_FASTDDS_PROFILES.xml', 'DEFAULT_FASTRTPS_PROFILES.xml')
 _SMALLEST_SEGMENT_BYTES = 2**20
@@ -113,25 +115,29 @@ def clear_abandoned_segments() -> None:
                 name = lock.name[: -len('_el')]
                 for path in (_SHM / name, _SHM / f'sem.{name}_mutex', lock):
                     path.unlink(missing_ok=True)
-    _clear_unread_ports()
+    _clear_unlocked()
 
 
-def _clear_unread_ports() -> None:
-    """A port without a reader has no lock, and lives on while a writer has it mapped."""
-    unread = [
-        port
-        for port in _SHM.glob('fast*_port*[0-9]')
-        if not any(port.with_name(port.name + end).exists() for end in ('_el', '_sl'))
+def _clear_unlocked() -> None:
+    """A port without a reader has no lock, and lives on while a writer has it mapped.
+
+    Nor has a segment for which there was no room.
+    """
+    unlocked = [
+        file
+        for file in _SHM.glob('fast*')
+        if _PORT_OR_SEGMENT.fullmatch(file.name)
+        and not any(file.with_name(file.name + end).exists() for end in ('_el', '_sl'))
     ]
-    for maps in Path('/proc').glob('[0-9]*/maps') if unread else ():
+    for maps in Path('/proc').glob('[0-9]*/maps') if unlocked else ():
         with suppress(OSError):
             mapped = maps.read_bytes()
-            unread = [port for port in unread if bytes(port) + b'\n' not in mapped]
-    for port in unread:
+            unlocked = [file for file in unlocked if bytes(file) + b'\n' not in mapped]
+    for file in unlocked:
         with suppress(OSError):
-            if _is_ours_and_old(port.stat()):
-                port.unlink()
-                (_SHM / f'sem.{port.name}_mutex').unlink()
+            if _is_ours_and_old(file.stat()):
+                file.unlink()
+                (_SHM / f'sem.{file.name}_mutex').unlink()
 
 
 def _is_ours_and_old(status: os.stat_result) -> bool:

@@ -17,6 +17,7 @@ from synthnav_ros.core.camera import Camera
 from synthnav_ros.core.options.streaming import StreamOptions
 from synthnav_ros.core.sequence import Channel, require_size
 from synthnav_ros.formats.images import (
+    check_png_sums,
     depth_to_units,
     encode_jpeg,
     encode_png,
@@ -101,6 +102,8 @@ def color_topics(
             header, data = read_image_file(path)
             require_size((header.height, header.width), (camera.height, camera.width), path)
             if header.plain and header.grey == grey:
+                if header.format == 'png':
+                    check_png_sums(path, data)
                 return described(header.format, data)
         image = channel.read(index)
         if image is None:

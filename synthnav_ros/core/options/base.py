@@ -6,10 +6,10 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Any, TypeVar
 
 from synthnav_ros.core.errors import InputError
+from synthnav_ros.core.paths import user_path
 
 _BOOLEANS = {'true': True, 'yes': True, 'on': True, '1': True}
 _BOOLEANS |= {'false': False, 'no': False, 'off': False, '0': False}
@@ -64,7 +64,7 @@ class Option:
             return _BOOLEANS[text.lower()]
         if self.kind in ('int', 'float'):
             return self._parse_number(text)
-        return Path(text).expanduser() if self.kind == 'Path' else text
+        return user_path(text) if self.kind == 'Path' else text
 
     def _parse_number(self, text: str) -> float:
         try:

@@ -15,6 +15,7 @@ from typing import Any, Protocol
 
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rosbag2_interfaces import srv
 
 from synthnav_ros.core.stamps import stamp_ns_of
@@ -52,7 +53,7 @@ class Controls:
         self._serve('toggle_paused', 'TogglePaused', lambda _: player.set_paused(not player.paused))
         self._serve('is_paused', 'IsPaused', lambda _: player.paused, 'paused')
         self._serve('get_rate', 'GetRate', lambda _: player.rate, 'rate')
-        self._serve('set_rate', 'SetRate', lambda asked: player.set_rate(asked.rate), 'success')
+        self._serve('set_rate', 'SetRate', lambda asked: self._set_rate(asked.rate), 'success')
         self._serve('play_next', 'PlayNext', lambda _: player.step(1) == 1, 'success')
         self._serve('burst', 'Burst', lambda n: player.step(n.num_messages), 'actually_burst')
         self._serve('seek', 'Seek', self._seek, 'success')
@@ -90,7 +91,11 @@ class Controls:
         elif key == b'C':
             player.step(1)
         elif math.isfinite(player.rate):
-            player.set_rate(round(player.rate + (_RATE_STEP if key == b'A' else -_RATE_STEP), 6))
+            self._set_rate(round(player.rate + (_RATE_STEP if key == b'A' else -_RATE_STEP), 6))
+
+    def _set_rate(self, rate: float) -> bool:
+        """Through the parameter, so that it shows the rate in force."""
+        return bool(self._node.set_parameters([Parameter('rate', value=rate)])[0].successful)
 
     def _serve(self, name: str, kind: str, act: Callable[[Any], Any], field: str = '') -> None:
         def respond(request: Any, response: Any) -> Any:

@@ -13,11 +13,14 @@ from support.folders import as_sent, write_gid
 pytest.importorskip('rclpy')
 
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import TransformStamped
 from rcl_interfaces.srv import DescribeParameters, GetParameters, SetParameters
+from rclpy.duration import Duration
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 from support.probe import stamp_ns, stamps
+from tf2_msgs.msg import TFMessage
 
 
 @pytest.fixture
@@ -102,6 +105,9 @@ def test_the_rate_changes_at_once_and_must_be_positive(gid, play, control, probe
         .successful
     )
     assert control('get_rate').rate == 0.002
+    assert control('set_rate', rate=0.003).success
+    shown = probe.call(GetParameters, '/player/get_parameters', names=['rate'])
+    assert shown.values[0].double_value == 0.003
     assert control('set_rate', rate=10.0).success  # at the old rate the test would time out
     probe.spin_to_end_of(player)
     assert stamps(images) == as_sent(recorded)
@@ -161,6 +167,28 @@ def test_a_burst_in_lock_step_waits_for_each_answer(gid, paused, control, consum
     paused('seq', '--lockstep', 'pose', '--wait-for-subscribers', 2)
     assert control('burst', num_messages=6).actually_burst == 6
     assert slow.stamps(6) == as_sent(recorded)[:6]
+
+
+def test_an_answer_that_came_during_a_pause_is_no_time_out(gid, paused, control, probe, images):
+    def answer(*children):
+        for child in children:
+            link = TransformStamped(header=images[-1].header, child_frame_id=child)
+            tf.publish(TFMessage(transforms=[link]))
+        probe.spin_until(lambda: tf.wait_for_all_acked(Duration(seconds=0.1)))
+
+    gid(2)
+    tf = probe.node.create_publisher(TFMessage, '/answers', 10)
+    waits = ('--lockstep-startup', 0.001, '--lockstep-timeout', 60)
+    player = paused('seq', '--lockstep', '/answers:map.camera', *waits)
+    probe.spin_until(tf.get_subscription_count)
+    assert control('play_next').success
+    probe.spin_until(lambda: images)
+    answer('wheel', 'wheel', 'camera')
+    control('resume')
+    probe.spin_until(lambda: len(images) == 2)
+    answer('camera')
+    probe.spin_to_end_of(player)
+    assert 'Sent 2 frames.' in player.log
 
 
 def test_options_are_described_parameters(tmp_path, play, probe):

@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 import pytest
 from support.bags import read_bag
-from support.commands import wait_until
+from support.commands import SYNTHNAV, wait_until
 from support.folders import as_sent, helix
 
 pytest.importorskip('rclpy')
@@ -302,6 +302,25 @@ def test_the_next_start_clears_the_segment_of_a_killed_player(gid, play):
     player.wait()
     play('seq', '--wait-for-subscribers', 0).ends()
     assert not segment.exists()
+
+
+def test_only_old_and_unused_segments_without_a_lock_are_cleared(gid, ros, start, private_mount):
+    gid(2)
+    names = [f'fastdds_{digit * 16}' for digit in 'abc']
+    script = f"""if True:
+        import mmap, os, pathlib, subprocess, sys
+        unused, used, young, other = (pathlib.Path('/dev/shm', n) for n in {[*names, 'fast.txt']})
+        for file in (unused, used, young, other):
+            file.write_text('x')
+            os.utime(file, (2**31, 2**31) if file == young else (0, 0))
+        mapped = mmap.mmap(os.open(used, os.O_RDWR), 1)
+        subprocess.run(sys.argv[1:], check=True)
+        print('left', [file.exists() for file in (unused, used, young, other)])
+    """
+    words = (*SYNTHNAV, 'play', 'seq', '--wait-for-subscribers', 0)
+    shell = start(*private_mount('/dev/shm', '256m'), sys.executable, '-c', script, *words)
+    shell.ends()
+    assert 'left [False, True, True, True]' in shell.log
 
 
 def test_a_small_dev_shm_is_named_and_a_reliable_subscriber_loses_nothing(

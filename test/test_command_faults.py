@@ -1,5 +1,6 @@
 """The faults that any command can meet: one message, an exit status and no half-written output."""
 
+import json
 import os
 import resource
 import shutil
@@ -25,6 +26,7 @@ COMMANDS = {
     'bench': ('plan.yaml', '-o', 'disk/out'),
 }
 READERS = [name for name in COMMANDS if name != 'bench']
+SCORERS = ['eval', 'watch', 'run']
 
 
 @pytest.fixture(autouse=True)
@@ -86,6 +88,60 @@ def test_a_read_only_folder_is_named(start, private_mount, disk, command):
     process.ends(1 if command[0] == 'export' else 2)
     message = process.log.splitlines()[-1]
     assert 'disk/' in message and 'Read-only file system' in message
+
+
+@pytest.mark.parametrize('command', SCORERS, indirect=True)
+@pytest.mark.parametrize('words', [('-o', 'disk'), ('-o', 'out', '--plot', 'disk/a.png')], ids=str)
+def test_what_cannot_be_saved_is_refused_before_the_run(start, private_mount, disk, command, words):
+    pytest.importorskip('matplotlib')
+    process = start(*private_mount(disk, '8m,ro'), *SYNTHNAV, *command, *words)
+    process.ends(2)
+    assert process.log.startswith('error: disk/') and 'Read-only file system' in process.log
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize('command', SCORERS, indirect=True)
+def test_a_result_never_replaces_the_truth_that_it_is_scored_against(synthnav, disk, command):
+    synthnav('eval', *COMMANDS['eval'])
+    before = contents(disk / 'out')
+    done = synthnav(*command, '--poses', 'disk/out/groundtruth.tum', status=2)
+    assert 'would replace disk/out/groundtruth.tum' in done.stderr
+    assert contents(disk / 'out') == before
+
+
+@pytest.mark.parametrize('command', SCORERS, indirect=True)
+@pytest.mark.parametrize('name', ['result.json', 'estimate.tum', 'report.html'])
+def test_a_result_never_replaces_a_file_of_the_users(synthnav, disk, command, name):
+    (disk / 'out').mkdir()
+    (disk / 'out' / name).write_text('{"format": 1}')
+    assert f'{name}, which is no part of an earlier result' in synthnav(*command, status=2).stderr
+    assert contents(disk / 'out') == {name: b'{"format": 1}'}
+
+
+def test_a_result_replaces_links_and_not_what_they_point_to(synthnav, disk):
+    synthnav('eval', 'seq', TRUTH, '-o', 'disk/store')
+    before = contents(disk / 'store')
+    (disk / 'out').mkdir()
+    for name in before:
+        (disk / 'out' / name).symlink_to(f'../store/{name}')
+    synthnav('eval', *COMMANDS['eval'], '--end', 0.2)
+    assert contents(disk / 'store') == before
+    assert contents(disk / 'out').keys() == before.keys() and contents(disk / 'out') != before
+
+
+def test_a_failed_save_keeps_the_earlier_result_and_does_not_pass(synthnav, disk):
+    def small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    synthnav('eval', *COMMANDS['eval'])
+    before = contents(disk / 'out')
+    words = (*COMMANDS['eval'], '--end', 0.2, '--json')
+    printed = json.loads(synthnav('eval', *words, status=2, preexec_fn=small_files).stdout)
+    assert (printed['matched'], printed['passed'], printed['evo_command']) == (7, False, None)
+    assert contents(disk / 'out') == before
 
 
 def test_a_name_that_starts_with_a_tilde_is_an_ordinary_name(synthnav, tmp_path):

@@ -12,21 +12,20 @@ from typing import Any
 import numpy as np
 
 from synthnav_ros.core.errors import InputError
-from synthnav_ros.core.options.scoring import ScoreOptions
+from synthnav_ros.core.options.scoring import EvalOptions, ScoreOptions, WatchOptions
 from synthnav_ros.core.stamps import SECOND_NS
 from synthnav_ros.core.trajectory import Trajectory
 from synthnav_ros.evaluation.comparison import Score
+from synthnav_ros.evaluation.result_folder import REPORT, RESULT, check_folder, replace_result
 from synthnav_ros.evaluation.score import Result
 from synthnav_ros.evaluation.wording import describe
-from synthnav_ros.formats.staging import write_text
+from synthnav_ros.formats.staging import require_writable, write_text
 from synthnav_ros.formats.trajectories import tum_text
 
-_PAIRED_FILES = ['paired_truth.tum', 'paired_estimate.tum']
-TRAJECTORY_FILES = ['groundtruth.tum', 'estimate.tum', 'final.tum', *_PAIRED_FILES]
 _EVO_FLAGS = {'none': '', 'origin': ' --align_origin', 'se3': ' -a', 'sim3': ' -as'}
 
 
-def check_delivery(options: ScoreOptions) -> None:
+def check_delivery(options: EvalOptions | WatchOptions, *inputs: Path) -> None:
     """Refuse before a run what would fail after it."""
     if (options.min_coverage or 0) > 1:
         raise InputError('--min-coverage is a share from 0 to 1, such as 0.95.')
@@ -34,6 +33,10 @@ def check_delivery(options: ScoreOptions) -> None:
         raise InputError(f'--plot must end in .png or .pdf, unlike {options.plot}.')
     if options.plot and not find_spec('matplotlib'):
         raise InputError('--plot needs matplotlib. Install this package with its extra "plot".')
+    if options.plot:
+        require_writable(options.plot)
+    if options.output:
+        check_folder(options.output, [*inputs, *filter(None, [options.poses])])
 
 
 def deliver(result: Result, options: ScoreOptions, folder: Path | None) -> int:
@@ -47,19 +50,24 @@ def deliver(result: Result, options: ScoreOptions, folder: Path | None) -> int:
         'command': shlex.join(['synthnav', command, *options.arguments()]),
         'evo_command': _evo_command(result.score) if folder else None,
     }
-    result, text = replace(result, summary=summary), json.dumps(summary, indent=2, allow_nan=False)
-    saved_in = None
+    result, saved_in = replace(result, summary=summary), None
+    summary = summary | {'passed': False, 'evo_command': None}  # until everything is saved
     try:
         if folder:
-            _save(result, text, folder)
+            _save(result, folder)
             saved_in = folder
         if options.plot:
             from synthnav_ros.evaluation.report.plot import save_plot
 
             save_plot(result, options.plot)
+        summary = result.summary
     finally:  # a full disk must not cost the score of a long run
-        print(text if options.json else describe(summary, saved_in), flush=True)
+        print(_json(summary) if options.json else describe(summary, saved_in), flush=True)
     return int(not summary['passed'])
+
+
+def _json(summary: dict[str, Any]) -> str:
+    return json.dumps(summary, indent=2, allow_nan=False)
 
 
 def _nothing_scored(summary: dict[str, Any]) -> bool:
@@ -81,29 +89,29 @@ def _missed_thresholds(summary: dict[str, Any], options: ScoreOptions) -> list[s
     return missed
 
 
-def _save(result: Result, text: str, folder: Path) -> None:
-    """result.json goes last, so that it never stands beside the files of another run."""
+def _save(result: Result, folder: Path) -> None:
     from synthnav_ros.evaluation.report.page import report_html
 
-    earlier = folder / 'result.json'
-    ours = [earlier.name, 'report.html', *TRAJECTORY_FILES] if earlier.is_file() else _PAIRED_FILES
-    for name in ours:
-        (folder / name).unlink(missing_ok=True)
+    replace_result(folder, {RESULT: _json(result.summary) + '\n', **_trajectory_texts(result)})
+    # Last: the report reads frames, and a run's figures must outlive any trouble with those.
+    write_text(folder / REPORT, report_html(result))
+
+
+def _trajectory_texts(result: Result) -> dict[str, str]:
     score = result.score
     metric, unscaled = score.reference.metric, score.options.monocular
-    write_text(folder / 'groundtruth.tum', tum_text(score.reference.truth, metric=metric))
-    write_text(folder / 'estimate.tum', tum_text(_worth_saving(score), metric=not unscaled))
+    texts = {
+        'groundtruth.tum': tum_text(score.reference.truth, metric=metric),
+        'estimate.tum': tum_text(_worth_saving(score), metric=not unscaled),
+    }
     if result.final:
-        write_text(folder / 'final.tum', tum_text(_worth_saving(result.final), metric=not unscaled))
+        texts['final.tum'] = tum_text(_worth_saving(result.final), metric=not unscaled)
     if score.pairs.truth and not _evo_can_pair(score):
         numbers_ns = np.arange(len(score.errors)) * SECOND_NS
         for name, poses in (('truth', score.pairs.truth), ('estimate', score.aligned)):
             paired = replace(poses, stamps_ns=numbers_ns)
-            write_text(folder / f'paired_{name}.tum', tum_text(paired, metric=metric))
-    try:
-        write_text(folder / 'report.html', report_html(result))
-    finally:  # the report reads frames, and a run's figures must outlive any trouble with those
-        write_text(earlier, text + '\n')
+            texts[f'paired_{name}.tum'] = tum_text(paired, metric=metric)
+    return texts
 
 
 def _worth_saving(score: Score) -> Trajectory:

@@ -4,6 +4,7 @@ import errno
 import fcntl
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,5 +56,17 @@ def write_text(target: Path, text: str) -> None:
 
 def free_bytes(target: Path) -> int:
     """Free space on the disk where `target` is or would be."""
+    return shutil.disk_usage(_nearest_existing(target)).free
+
+
+def require_writable(file: Path) -> None:
+    """Refuse now a file that could not be made after a long job."""
+    try:
+        tempfile.TemporaryFile(dir=_nearest_existing(file.resolve().parent)).close()
+    except OSError as error:
+        raise InputError(f'{file} cannot be written: {error.strerror}.') from None
+
+
+def _nearest_existing(target: Path) -> Path:
     resolved = target.resolve()
-    return shutil.disk_usage(next(p for p in (resolved, *resolved.parents) if p.exists())).free
+    return next(path for path in (resolved, *resolved.parents) if path.exists())

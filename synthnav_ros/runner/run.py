@@ -20,7 +20,8 @@ from synthnav_ros.core.stamps import MILLISECOND_NS, SECOND_NS
 from synthnav_ros.core.status import STATUS_TOPIC
 from synthnav_ros.core.trajectory import Trajectory
 from synthnav_ros.evaluation.inputs import RunFacts
-from synthnav_ros.evaluation.output import TRAJECTORY_FILES, deliver
+from synthnav_ros.evaluation.output import deliver
+from synthnav_ros.evaluation.result_folder import remove_result
 from synthnav_ros.evaluation.score import Result
 from synthnav_ros.formats.staging import write_text
 from synthnav_ros.formats.trajectories import read_trajectory
@@ -112,6 +113,7 @@ class Run:
         except BlockingIOError:
             raise InputError(f'Another run is writing to {self._options.output}.') from None
         output.truncate(0)
+        remove_result(self._options.output)
         for path in self._stale_files():
             path.unlink(missing_ok=True)
         for path, text in self._plan.invocation.files.items():
@@ -121,8 +123,6 @@ class Run:
     def _stale_files(self) -> list[Path]:
         options = self._options
         names = ['slam/player.log', *[f'slam/{self._preset.final}'] * bool(self._preset.final)]
-        if (options.output / 'result.json').is_file():  # or else these are the user's own
-            names += ['result.json', 'report.html', *TRAJECTORY_FILES]
         paths = [*(options.output / name for name in names), *filter(None, [options.plot])]
         return [p for p in paths if not (options.poses and p.resolve() == options.poses.resolve())]
 

@@ -145,10 +145,9 @@ def test_bad_input_to_the_player_is_status_2(run, tmp_path):
 
 
 @pytest.fixture
-def running(start, tmp_path):
+def running(start, synthnav, tmp_path):
     """A run that is stuck after five frames, and the shared memory that it uses."""
-    (tmp_path / 'out').mkdir()
-    (tmp_path / 'out/result.json').write_text('{"of": "an earlier run"}')
+    synthnav('eval', 'seq', 'seq/Groundtruth-TUM.txt', '-o', 'out')  # an earlier result
     preset = write_preset(tmp_path, '--fault', 'block', '--daemon', lockstep_timeout=1000)
     process = start(*SYNTHNAV, 'run', 'seq', '--slam', preset, '-o', 'out')
     wait_until(lambda: 'frame 5' in system_log(tmp_path))

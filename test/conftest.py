@@ -68,7 +68,8 @@ def ros(ros_installed, monkeypatch):
 @pytest.fixture
 def orbslam3(ros):
     if find_spec('pyorbslam3') is None:
-        pytest.skip('pyorbslam3 is not installed (it has wheels for Python 3.10 to 3.13)')
+        reason = 'pyorbslam3 is not installed (it has wheels for Python 3.10 to 3.13)'
+        lacking(reason, installable=sys.version_info < (3, 14))
 
 
 @pytest.fixture

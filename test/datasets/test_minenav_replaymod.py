@@ -118,6 +118,13 @@ def test_bad_replays(folder, content, message):
         opened(folder, poses=folder / 'a.mcpr')
 
 
+def test_a_replay_over_the_size_limit_is_refused(folder):
+    with (folder / 'a.mcpr').open('wb') as sparse:
+        sparse.truncate(4 * 2**30 + 1)
+    with pytest.raises(InputError, match='over the limit of 4,294,967,296'):
+        opened(folder, poses=folder / 'a.mcpr')
+
+
 @given(draws=st.data())
 def test_any_changed_timeline_is_read_or_refused(folder, draws):
     document = {'p1': mc.timeline(mc.flight(2), [0, 1000, 2000], dict(CATMULL_ROM))}

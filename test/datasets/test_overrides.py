@@ -164,6 +164,15 @@ def test_colmap_images_without_a_pose_are_frames_too(tmp_path):
         assert sequence.truth.stamps_ns.tolist() == stamps[:3] + stamps[4:]
 
 
+@pytest.mark.filterwarnings('error::RuntimeWarning')
+@pytest.mark.parametrize('value', ['1e308', 'inf'])
+def test_a_colmap_pose_with_an_absurd_value_is_left_out(tmp_path, value):
+    folder, stamps = ground.write('colmap', tmp_path)
+    absurd = f'1 0.9 0.3 0.3 0.1 {value} {value} {value} 3 frame_12.png'
+    edit(folder / 'sparse/0/images.txt', lambda rows: [rows[0], absurd, *rows[2:]])
+    assert opened(folder).truth.stamps_ns.tolist() == stamps[:-1]
+
+
 def test_colmap_with_a_camera_for_each_image(tmp_path):
     folder, _ = ground.write('colmap', tmp_path)
     focals = (100, 140, 110, 111, 109)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.flights import save, strict_json
+from support.optional import require_evo
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def score(synthnav, tmp_path):
 @pytest.fixture
 def evo_rmse(tmp_path):
     """Runs the evo_ape command of a result in its folder."""
-    pytest.importorskip('evo')
+    require_evo()
 
     def run(result, folder):
         program, *words = shlex.split(result['evo_command'])

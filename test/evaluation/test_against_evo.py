@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from support.flights import ELSEWHERE, changed, later, line, noisy, save, scaled, wander
+from support.optional import require_evo
 
 STATISTICS = ('rmse', 'mean', 'median', 'std', 'min', 'max')
 
@@ -31,7 +32,7 @@ def random_walk(random, count, rate_hz):
 @pytest.mark.parametrize('seed', range(8))
 def test_random_trajectories_agree_with_evo(score, tmp_path, monkeypatch, seed):
     monkeypatch.setenv('HOME', str(tmp_path))  # evo writes its settings there
-    pytest.importorskip('evo')
+    require_evo()
     from evo.core import metrics, sync
     from evo.tools.file_interface import read_tum_trajectory_file
 

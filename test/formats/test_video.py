@@ -8,6 +8,7 @@ import psutil
 import pytest
 from support.folders import picture
 from support.ground import save_video
+from support.optional import lacking
 
 from synthnav_ros.core.errors import DamagedFrameError, InputError
 from synthnav_ros.formats.video import Video
@@ -44,7 +45,7 @@ def made(folder, name):
     path = write(folder / ('source.mp4' if KINDS[name] else name))
     for step, words in enumerate(KINDS[name]):
         if not shutil.which('ffmpeg'):
-            pytest.skip('ffmpeg is not installed')
+            lacking('ffmpeg is not installed')
         words = [str(path) if word == 'IN' else word for word in words.split()]
         path = folder / f'{step}{name}'
         subprocess.run(['ffmpeg', '-v', 'error', '-nostdin', *words, path], check=True)

@@ -1,5 +1,6 @@
 """Real ORB-SLAM3, and real ORB-SLAM2 wherever SYNTHNAV_ORBSLAM2_ROOT names a build."""
 
+import gzip
 import io
 import math
 import os
@@ -20,6 +21,8 @@ from synthnav_ros.datasets.demo.render import View
 from synthnav_ros.runner.vocabulary import random_vocabulary_text
 
 WORDS = random_vocabulary_text().encode()
+HUGE = tarfile.TarInfo('ORBvoc.txt')
+HUGE.size = 2**30
 
 
 @pytest.fixture(autouse=True)
@@ -144,6 +147,7 @@ def test_rgbd_keeps_the_scale_far_from_the_ground_with_8_bit_depth(track, tmp_pa
         ('ORBvoc.bin', bytes(range(256)) * 20, 'not an ORB vocabulary'),
         ('cut.txt', WORDS[:-40], 'cut short'),
         ('broken.tar.gz', b'<html>', 'cannot be unpacked'),
+        ('huge.tar.gz', gzip.compress(HUGE.tobuf()), 'over the limit of 1,073,741,824'),
         ('other.tar.gz', {'a.png': b'1'}, 'holds no vocabulary'),
     ],
     ids=lambda value: value if isinstance(value, str) else '',

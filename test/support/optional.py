@@ -2,17 +2,24 @@
 
 import os
 import platform
+import sys
+from importlib.util import find_spec
 
 import pytest
 
 ORACLES = {'mcap': 'mcap', 'rosbags.image': 'rosbags-image', 'transforms3d': 'transforms3d'}
 
 
-def lacking(reason):
+def lacking(reason, *, installable=True):
     """Skip, except in CI on the architecture that has the ROS wheels."""
-    if os.environ.get('CI') and platform.machine() == 'x86_64':
+    if installable and os.environ.get('CI') and platform.machine() == 'x86_64':
         pytest.fail(reason)
     pytest.skip(reason, allow_module_level=True)
+
+
+def require_evo():
+    if find_spec('evo') is None:
+        lacking('evo is not installed', installable=sys.version_info >= (3, 11))
 
 
 class Oracles:

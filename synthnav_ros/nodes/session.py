@@ -22,6 +22,7 @@ from synthnav_ros.core.options.node import NodeOptions
 from synthnav_ros.nodes.transport import clear_abandoned_segments, tuned_transport
 
 _BACKLOG_S = 0.05  # then the other subscriptions get their turn
+_PARTING_S = 0.08  # for a heartbeat and its acknowledgement, on a busy machine
 
 
 @contextmanager
@@ -43,9 +44,20 @@ def open_node(
         try:
             yield node
         finally:
-            node.destroy_node()
+            close_node(node)
     finally:
         context.try_shutdown()
+
+
+def close_node(node: Node) -> None:
+    """Let each writer fall quiet before it goes.
+
+    A Fast DDS reader can deadlock its process if a writer goes while it is being acknowledged.
+    """
+    time.sleep(_PARTING_S)
+    with node.handle:  # keeps the graph's own writer, which tells of each of the others going
+        node.destroy_node()
+        time.sleep(_PARTING_S)
 
 
 @contextmanager

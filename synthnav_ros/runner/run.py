@@ -54,7 +54,8 @@ class Run:
             self._isolate(outer)
             with ExitStack() as inner:
                 result = self._supervise(outer, inner, signals)
-            status = deliver(result, self._options, self._options.output)
+                # Before the node closes, where Fast DDS has been seen to hang.
+                status = deliver(result, self._options, self._options.output)
             clear_abandoned_segments()
         if signals:
             raise Interrupted(signals[0])

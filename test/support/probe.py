@@ -7,6 +7,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from support.commands import wait_until
+from synthnav_ros.nodes.session import close_node
 from synthnav_ros.nodes.transport import tuned_transport
 
 
@@ -32,7 +33,7 @@ class Probe:
         return self
 
     def __exit__(self, *_):
-        self.node.destroy_node()
+        close_node(self.node)
         self._context.try_shutdown()
 
     def listen(self, kind, topic, *, latched=False, qos=None, keep=lambda message: message):

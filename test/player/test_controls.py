@@ -20,7 +20,6 @@ from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 from support.probe import stamp_ns, stamps
-from tf2_msgs.msg import TFMessage
 
 
 @pytest.fixture
@@ -170,6 +169,8 @@ def test_a_burst_in_lock_step_waits_for_each_answer(gid, paused, control, consum
 
 
 def test_an_answer_that_came_during_a_pause_is_no_time_out(gid, paused, control, probe, images):
+    from tf2_msgs.msg import TFMessage  # with the wheels, it exists only after the first start
+
     def answer(*children):
         for child in children:
             link = TransformStamped(header=images[-1].header, child_frame_id=child)

@@ -50,3 +50,11 @@ def status(probe):
     from std_msgs.msg import String
 
     return probe.listen(String, 'playback/status', latched=True, keep=lambda m: json.loads(m.data))
+
+
+@pytest.fixture
+def tf_message(ros):
+    """With the wheels, this type exists only after the first start."""
+    from tf2_msgs.msg import TFMessage
+
+    return TFMessage

@@ -168,17 +168,17 @@ def test_a_burst_in_lock_step_waits_for_each_answer(gid, paused, control, consum
     assert slow.stamps(6) == as_sent(recorded)[:6]
 
 
-def test_an_answer_that_came_during_a_pause_is_no_time_out(gid, paused, control, probe, images):
-    from tf2_msgs.msg import TFMessage  # with the wheels, it exists only after the first start
-
+def test_an_answer_that_came_during_a_pause_is_no_time_out(
+    gid, paused, control, probe, images, tf_message
+):
     def answer(*children):
         for child in children:
             link = TransformStamped(header=images[-1].header, child_frame_id=child)
-            tf.publish(TFMessage(transforms=[link]))
+            tf.publish(tf_message(transforms=[link]))
         probe.spin_until(lambda: tf.wait_for_all_acked(Duration(seconds=0.1)))
 
     gid(2)
-    tf = probe.node.create_publisher(TFMessage, '/answers', 10)
+    tf = probe.node.create_publisher(tf_message, '/answers', 10)
     waits = ('--lockstep-startup', 0.001, '--lockstep-timeout', 60)
     player = paused('seq', '--lockstep', '/answers:map.camera', *waits)
     probe.spin_until(tf.get_subscription_count)

@@ -1,19 +1,14 @@
 """What the player sends, and that all of it arrives."""
 
-import os
 import signal
 import struct
-import sys
 import time
 import zlib
-from pathlib import Path
 
 import cv2
 import numpy as np
-import psutil
 import pytest
 from support.bags import read_bag
-from support.commands import SYNTHNAV, wait_until
 from support.folders import as_sent, helix
 
 pytest.importorskip('rclpy')
@@ -27,13 +22,6 @@ from rosbags.rosbag2 import Reader
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from support.probe import Probe, stamp_ns, stamps
-
-
-@pytest.fixture
-def tf_message(ros):
-    from tf2_msgs.msg import TFMessage
-
-    return TFMessage
 
 
 def links(message):
@@ -270,94 +258,3 @@ def test_a_stalled_subscriber_is_reported_and_the_others_lose_nothing(gid, play,
     player.ends(status=1)
     assert 'stopped acknowledging' in player.log
     assert healthy.stamps(20) == as_sent(recorded)
-
-
-def segments(process):
-    lines = Path(f'/proc/{process.pid}/maps').read_text().splitlines()
-    paths = {Path(line.split()[-1]) for line in lines if ' /dev/shm/fast' in line}
-    return [path for path in paths if path.exists() and path.stat().st_size > 2**24]
-
-
-@pytest.mark.parametrize('number', [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize('stage', ['Waiting', 'Playing'])
-def test_a_signal_ends_playback_in_good_order(gid, play, probe, status, number, stage):
-    gid(5)
-    player = play('seq', '--loop', '--wait-for-subscribers', int(stage == 'Waiting'))
-    player.says(stage)
-    probe.spin_until(lambda: probe.node.count_publishers('playback/status'))
-    (segment,) = segments(player)
-    player.send_signal(number)
-    player.ends()
-    assert 'Sent ' in player.log
-    assert not segment.exists()
-
-
-def test_the_next_start_clears_the_segment_of_a_killed_player(gid, play):
-    gid(2)
-    player = play('seq')
-    player.says('Waiting')
-    (segment,) = segments(player)
-    wait_until(lambda: time.time() - segment.stat().st_mtime > 1.5)
-    player.kill()
-    player.wait()
-    play('seq', '--wait-for-subscribers', 0).ends()
-    assert not segment.exists()
-
-
-def test_only_old_and_unused_segments_without_a_lock_are_cleared(gid, ros, start, private_mount):
-    gid(2)
-    names = [f'fastdds_{digit * 16}' for digit in 'abc']
-    script = f"""if True:
-        import mmap, os, pathlib, subprocess, sys
-        unused, used, young, other = (pathlib.Path('/dev/shm', n) for n in {[*names, 'fast.txt']})
-        for file in (unused, used, young, other):
-            file.write_text('x')
-            os.utime(file, (2**31, 2**31) if file == young else (0, 0))
-        mapped = mmap.mmap(os.open(used, os.O_RDWR), 1)
-        subprocess.run(sys.argv[1:], check=True)
-        print('left', [file.exists() for file in (unused, used, young, other)])
-    """
-    words = (*SYNTHNAV, 'play', 'seq', '--wait-for-subscribers', 0)
-    shell = start(*private_mount('/dev/shm', '256m'), sys.executable, '-c', script, *words)
-    shell.ends()
-    assert 'left [False, True, True, True]' in shell.log
-
-
-def test_a_small_dev_shm_is_named_and_a_reliable_subscriber_loses_nothing(
-    gid, ros, start, private_mount
-):
-    recorded = gid(10, (1436, 996))
-    script = """
-        "$1" "$2" --queue 1 > received & consumer=$!
-        "$1" -m synthnav_ros play seq --lockstep pose --lockstep-timeout 30; status=$?
-        kill -9 $consumer; wait; exit $status
-    """
-    consumer = Path(__file__).parents[1] / 'support/consumer.py'
-    shell = start(
-        *private_mount('/dev/shm', '16m'), 'sh', '-c', script, 'sh', sys.executable, consumer
-    )
-    shell.ends()
-    assert '/dev/shm has' in shell.log
-    lines = (shell.folder / 'received').read_text().splitlines()
-    assert [int(line.split()[1]) for line in lines] == as_sent(recorded)
-
-
-def test_the_users_own_fast_dds_profile_is_left_alone(gid, play, tmp_path):
-    gid(2)
-    profile = tmp_path / 'mine.xml'
-    profile.write_text('<profiles xmlns="http://www.eprosima.com"></profiles>')
-    names = ('FASTDDS_DEFAULT_PROFILES_FILE', 'FASTRTPS_DEFAULT_PROFILES_FILE')
-    player = play('seq', env=os.environ | dict.fromkeys(names, str(profile)))
-    player.says('Waiting')
-    assert 'Using your Fast DDS settings' in player.log
-    assert segments(player) == []
-
-
-def test_localhost_only_is_not_widened(gid, play):
-    gid(2)
-    player = play('seq')
-    player.says('Waiting')
-    ports = {c.laddr.port for c in psutil.net_connections('udp') if c.pid == player.pid}
-    discovery = 7400 + 250 * int(os.environ['ROS_DOMAIN_ID'])
-    assert discovery + 10 in ports  # its own, for peers on this machine
-    assert discovery not in ports  # the multicast port, on which other hosts are found

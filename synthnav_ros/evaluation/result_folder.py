@@ -8,7 +8,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from synthnav_ros.core.errors import InputError
-from synthnav_ros.formats.documents import read_json
 from synthnav_ros.formats.staging import require_writable, staged
 
 RESULT, REPORT = 'result.json', 'report.html'
@@ -16,7 +15,7 @@ _TRAJECTORIES = ('groundtruth', 'estimate', 'final', 'paired_truth', 'paired_est
 _COMPANIONS = (REPORT, *(f'{name}.tum' for name in _TRAJECTORIES))
 
 
-def check_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:
+def check_folder(folder: Path, inputs: Iterable[Path]) -> None:
     """Refuse a folder that cannot take a result, or where one would cost the user a file."""
     require_writable(folder / RESULT)
     resolved = {path.resolve() for path in inputs}
@@ -55,6 +54,8 @@ def _earlier_files(folder: Path) -> list[Path]:
 
 
 def _is_result(path: Path) -> bool:
+    from synthnav_ros.formats.documents import read_json  # brings YAML, which slows a short `eval`
+
     with suppress(InputError, OSError):
         result = read_json(path)
         return isinstance(result, dict) and result.keys() >= {'format', 'ate', 'findings'}

@@ -5,11 +5,10 @@ import os
 import resource
 import shutil
 import signal
-from contextlib import suppress
 
 import pytest
 from support import ground
-from support.commands import SYNTHNAV, wait_until
+from support.commands import SYNTHNAV, opened_by_a_reader, wait_until
 from support.folders import write_gid
 from support.runs import working_in, write_preset
 
@@ -55,13 +54,9 @@ def test_an_empty_selection(synthnav, disk, command):
 
 @pytest.mark.parametrize('command', READERS, indirect=True)
 def test_a_signal_while_the_sequence_is_being_read(start, tmp_path, disk, command):
-    def reader_waits():
-        with suppress(OSError):
-            return os.open(tmp_path / 'lens.yaml', os.O_WRONLY | os.O_NONBLOCK)
-
     os.mkfifo(tmp_path / 'lens.yaml')
     process = start(*SYNTHNAV, *command, '--intrinsics', 'lens.yaml')
-    pipe = wait_until(reader_waits)
+    pipe = wait_until(lambda: opened_by_a_reader(tmp_path / 'lens.yaml'))
     process.send_signal(signal.SIGTERM)
     os.close(pipe)
     process.ends(128 + signal.SIGTERM)

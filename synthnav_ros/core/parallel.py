@@ -11,6 +11,7 @@ from typing import TypeVar
 import cv2
 
 from synthnav_ros.core.allocator import reuse_freed_memory
+from synthnav_ros.core.interrupts import raise_if_interrupted
 
 T = TypeVar('T')
 R = TypeVar('R')
@@ -37,6 +38,7 @@ def ordered_map(
     pending: deque[Future[R]] = deque()
     try:
         for item in items:
+            raise_if_interrupted()
             pending.append(pool.submit(work, item))
             if len(pending) > ahead:
                 yield pending.popleft().result()

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from synthnav_ros.core.errors import InputError
+from synthnav_ros.core.interrupts import holding_interrupts
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -19,30 +20,47 @@ def staged(target: Path) -> Iterator[Path]:
     """Yield a free path for a file or folder, which replaces `target` if the block succeeds.
 
     It lies in a hidden sibling. What a killed process left there is cleared by the next one.
+    Interrupts are held, so a long block has to look for them.
     """
     target = target.resolve()
     work = target.with_name(f'.{target.name}.partial')
+    new, old = work / 'new' / target.name, work / 'old'
+
+    def put_back() -> None:
+        """A folder is replaced in two steps, and must not be lost between them."""
+        if old.exists() and new.exists() and not target.exists():
+            old.rename(target)
+
+    with holding_interrupts(), _claimed(work, target):
+        try:
+            put_back()
+            for leftover in (old, new.parent):
+                shutil.rmtree(leftover, ignore_errors=True)
+            new.parent.mkdir()
+            yield new
+            if target.is_dir() and new.exists():
+                target.rename(old)
+            new.replace(target)
+        except OSError as error:
+            if error.errno in _NO_ROOM:  # a failed write names no file
+                error.filename = str(target)
+            raise
+        finally:
+            put_back()
+            shutil.rmtree(work, ignore_errors=True)
+
+
+@contextmanager
+def _claimed(work: Path, target: Path) -> Iterator[None]:
     work.mkdir(parents=True, exist_ok=True)
     lock = os.open(work, os.O_RDONLY)
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(lock)
-        raise InputError(f'{target} is being written by another process.') from None
-    try:
-        shutil.rmtree(work / 'new', ignore_errors=True)
-        (work / 'new').mkdir()
-        yield work / 'new' / target.name
-        if target.is_dir():
-            shutil.rmtree(work / 'old', ignore_errors=True)
-            target.rename(work / 'old')
-        (work / 'new' / target.name).replace(target)
-    except OSError as error:
-        if error.errno in _NO_ROOM:  # a failed write names no file
-            error.filename = str(target)
-        raise
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f'{target} is being written by another process.') from None
+        yield
     finally:
-        shutil.rmtree(work, ignore_errors=True)
         os.close(lock)
 
 

@@ -14,6 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from synthnav_ros.core.errors import InputError, SynthnavError
+from synthnav_ros.core.interrupts import holding_interrupts, wait_for_exit
 
 # Names and types must equal upstream's, or the type hashes differ and nothing connects.
 _INTERFACES = {
@@ -63,6 +64,7 @@ set_target_properties(${{targets}} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "")
 rosidl_generate_interfaces({name} {files} DEPENDENCIES {dependency})
 ament_package()
 """
+_BUILD_LOG = 'build.log'
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +102,7 @@ def _generate_missing() -> None:
         for name in _missing():
             log.info('Generating %s, which the ROS wheels lack. This happens once.', name)
             _unfinished(name).touch()
-            with tempfile.TemporaryDirectory(prefix='synthnav-') as folder:
+            with holding_interrupts(), tempfile.TemporaryDirectory(prefix='synthnav-') as folder:
                 _generate(name, Path(folder))
             _unfinished(name).unlink()
     importlib.invalidate_caches()
@@ -124,10 +126,21 @@ def _generate(name: str, folder: Path) -> None:
         f'-DCMAKE_INSTALL_PREFIX={sys.prefix}',
         f'-DPython3_EXECUTABLE={sys.executable}',
     ]
-    for arguments in (['-S.', '-Bbuild', *configure], ['--build', 'build', '--target', 'install']):
-        done = subprocess.run(
-            ['cmake', *arguments], cwd=folder, env=environment, capture_output=True, text=True
-        )
-        if done.returncode:
-            output = (done.stdout + done.stderr)[-3000:]
+    # Ninja is called directly, because `cmake --build` would not pass a signal on to it.
+    for command in (['cmake', '-S.', '-Bbuild', *configure], ['ninja', '-Cbuild', 'install']):
+        if _run(command, folder, environment):
+            output = (folder / _BUILD_LOG).read_text(errors='replace')[-3000:]
             raise SynthnavError(f'Generating {name} failed:\n{output}')
+
+
+def _run(command: list[str], folder: Path, environment: dict[str, str]) -> int:
+    with (
+        (folder / _BUILD_LOG).open('w') as output,
+        subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=output, stderr=output
+        ) as step,
+    ):
+        try:
+            return wait_for_exit(step.poll)
+        finally:
+            step.terminate()

@@ -13,6 +13,7 @@ from itertools import chain
 from pathlib import Path
 
 from synthnav_ros.core.errors import InputError
+from synthnav_ros.core.interrupts import wait_for_exit
 from synthnav_ros.runner.cache import cached
 from synthnav_ros.runner.processes import supervised
 
@@ -96,7 +97,7 @@ def _compile(command: list[str], target: Path, root: Path) -> None:
         with tempfile.TemporaryFile('w+', errors='replace') as output:
             words = [command[0], *extra, *command[1:], '-o', str(target)]
             with supervised(words, stdout=output, stderr=output) as compiler:
-                if not compiler.wait():
+                if not wait_for_exit(compiler.poll):
                     return
             output.seek(0)
             errors = [line for line in output if re.search('error|undefined', line)]

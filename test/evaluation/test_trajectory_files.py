@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from support.flights import matrices, noisy, save, strict_json, wander
 
-from synthnav_ros.cli.main import main
+from synthnav_ros.cli.dispatch import dispatch
 
 TRUTH = wander(60, 20, start=1403715524)
 EUROC = '#timestamp [ns], p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x [], '
@@ -130,7 +130,7 @@ tables = st.lists(poses, min_size=1, max_size=25).map(
 def test_any_poses_give_strict_json_or_a_message(tmp_path, capsys, truth, estimate, mode, more):
     files = [str(save(tmp_path / name, rows)) for name, rows in (('a', truth), ('b', estimate))]
     flags = ['--interpolate', '--keyframes', '--lever-arm=1,0,0', '-o', str(tmp_path / 'out')]
-    status = main(['eval', *files, '--json', '--align', mode, *flags * more])
+    status = dispatch(['eval', *files, '--json', '--align', mode, *flags * more])
     printed = capsys.readouterr().out
     if status != 2:
         result = strict_json(printed)

@@ -4,7 +4,7 @@ import zlib
 
 import pytest
 
-from synthnav_ros.cli.main import main
+from synthnav_ros.cli.dispatch import dispatch
 from synthnav_ros.inspection import pairs
 
 
@@ -34,7 +34,7 @@ def check(known_features, tmp_path, monkeypatch, capsys, caplog):
         caplog.set_level(logging.INFO, name)  # which also undoes the command's levels afterwards
 
     def run(verdict, *words):
-        status = main(['check', *map(str, words), '--json'])
+        status = dispatch(['check', *map(str, words), '--json'])
         assert status == (verdict == 'fail'), (caplog.text, capsys.readouterr().out)
         report = json.loads(capsys.readouterr().out)
         assert report['verdict'] == verdict, report

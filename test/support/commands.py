@@ -21,6 +21,12 @@ def wait_until(condition, step=lambda: time.sleep(0.02), seconds=PATIENCE_S):
     return value
 
 
+def opened_by_a_reader(fifo):
+    """The writing end of a named pipe, once somebody waits at the other."""
+    with suppress(OSError):
+        return os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
+
+
 class Process(subprocess.Popen):
     """A child in a process group of its own, with its output in `log`."""
 

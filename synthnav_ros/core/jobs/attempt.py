@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from synthnav_ros.core.errors import SynthnavError
+from synthnav_ros.core.interrupts import raise_if_interrupted
 
 # A job calls this often, with how much it has done. It raises when the job is no longer wanted.
 Tick = Callable[[int], None]
@@ -47,6 +48,7 @@ def attempt(work: Work, position: int, job: Any, send: Callable[[Event], None]) 
 
     def tick(done: int) -> None:
         nonlocal due
+        raise_if_interrupted()
         if time.monotonic() >= due:
             due = time.monotonic() + _TICK_S
             send(Event(position, done))

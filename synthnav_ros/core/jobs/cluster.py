@@ -7,11 +7,11 @@ import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from synthnav_ros.core.errors import InputError, SynthnavError
-from synthnav_ros.core.interrupts import Interrupted
+from synthnav_ros.core.interrupts import LOOK_S, Interrupted, raise_if_interrupted
 from synthnav_ros.core.jobs.attempt import Event, Tick, Work, attempt
 
 _CONNECT_S = 10
@@ -54,7 +54,11 @@ class Cluster:
                 future = self._client.submit(_on_cluster, work, position, job, topic, pure=False)
                 busy[future] = position
                 future.add_done_callback(news.put)
-            item = news.get()
+            raise_if_interrupted()
+            try:
+                item = news.get(timeout=LOOK_S)
+            except Empty:
+                continue
             yield item if isinstance(item, Event) else self._collect(item, busy.pop(item))
 
     def _collect(self, future: Any, position: int) -> Event:

@@ -11,7 +11,12 @@ from contextlib import suppress
 from typing import Any
 
 from synthnav_ros.core.errors import SynthnavError
-from synthnav_ros.core.interrupts import Interrupted, raising_interrupts
+from synthnav_ros.core.interrupts import (
+    LOOK_S,
+    Interrupted,
+    end_on_interrupts,
+    raise_if_interrupted,
+)
 from synthnav_ros.core.jobs.attempt import Event, Tick, Work, attempt
 
 
@@ -33,7 +38,8 @@ class Processes:
                 busy[pipe], job = waiting.popleft()
                 with suppress(ConnectionError):  # reading the pipe reports it
                     pipe.send((work, busy[pipe], job))
-            for pipe in wait(busy):
+            raise_if_interrupted()
+            for pipe in wait(busy, LOOK_S):
                 event = self._receive(pipe, busy[pipe])
                 if event.ended:
                     del busy[pipe]
@@ -85,9 +91,9 @@ def _serve(descriptor: int) -> None:
         except ConnectionError:
             raise Interrupted(signal.SIGHUP) from None
 
-    signal.signal(signal.SIGINT, lambda *_: None)  # also covers the moments around the block
-    with suppress(Interrupted, EOFError, ConnectionError), raising_interrupts():
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+    end_on_interrupts()
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+    with suppress(Interrupted, EOFError, ConnectionError):
         while True:
             work, position, job = pipe.recv()
             send(attempt(work, position, job, send))

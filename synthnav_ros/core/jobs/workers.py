@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from synthnav_ros.core.errors import SynthnavError
+from synthnav_ros.core.interrupts import holding_interrupts, raise_if_interrupted
 from synthnav_ros.core.jobs.attempt import Event, Tick, Work
 from synthnav_ros.core.jobs.cluster import Cluster
 from synthnav_ros.core.jobs.processes import Processes
@@ -36,7 +37,13 @@ class Workers:
         """Yield each job's end, once, as it comes. `tick` gets what the unfinished have done."""
         running: dict[int, int] = {}
         ended: set[int] = set()
-        for event in self._place.events(work, jobs, tick):
+
+        def tick_here(done: int) -> None:
+            raise_if_interrupted()
+            tick(done)
+
+        for event in self._place.events(work, jobs, tick_here):
+            raise_if_interrupted()  # a worker that got the same signal has not failed
             if event.ended:
                 for warning in event.warnings:
                     if warning not in self._warned:
@@ -54,11 +61,18 @@ class Workers:
         self._place.close()
 
 
-def open_workers(options: JobOptions, count: int, default: int) -> AbstractContextManager[Workers]:
+@contextmanager
+def open_workers(options: JobOptions, count: int, default: int) -> Iterator[Workers]:
     """Workers for `count` jobs; on this machine, `default` at a time unless --jobs is given."""
     if options.scheduler and count:
-        return closing(Workers(Cluster(options.scheduler, options.jobs or count)))
-    return closing(Workers(Processes(options.jobs or default) if count > 1 else _Here()))
+        place: _Place = Cluster(options.scheduler, options.jobs or count)
+    elif count > 1:
+        place = Processes(options.jobs or default)
+    else:
+        yield Workers(_Here())
+        return
+    with holding_interrupts(), closing(Workers(place)) as workers:
+        yield workers
 
 
 def with_absolute_paths(options: T, folder: Path) -> T:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from synthnav_ros.core.interrupts import holding_interrupts
 from synthnav_ros.core.jobs import Tick
 from synthnav_ros.runner.processes import supervised
 
@@ -47,7 +48,10 @@ class Attempt:
 
 def attempt(job: RunJob, tick: Tick) -> Attempt:
     """Run to the end or the time limit."""
-    with tempfile.TemporaryDirectory(prefix='synthnav-run-', dir=job.scratch) as name:
+    with (
+        holding_interrupts(),
+        tempfile.TemporaryDirectory(prefix='synthnav-run-', dir=job.scratch) as name,
+    ):
         folder = Path(name).resolve()
         status = _supervise(job, folder, tick)
         return Attempt(status, _collect(folder))

@@ -12,10 +12,12 @@ from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.stamps import SECOND_NS, stamp_ns_of
 from synthnav_ros.core.topic_names import split_tf_pair
 from synthnav_ros.nodes.session import (
+    can_take_raw,
     discover,
     executor_for,
     message_class,
     ros_errors,
+    serialized,
     take_backlog,
 )
 
@@ -54,9 +56,9 @@ class Answers:
             kind = message_class(msgtype)
             if self._child is None:
                 self._require_stamp(msgtype, kind)
-            callback = self._on_raw if self._child is None else self._on_tf
+            callback = self._on_stamped if self._child is None else self._on_tf
             self._subscription = self._node.create_subscription(
-                kind, self.topic, callback, profile, raw=self._child is None
+                kind, self.topic, callback, profile, raw=self._child is None and can_take_raw(kind)
             )
         return self._subscription is not None
 
@@ -82,8 +84,8 @@ class Answers:
                 'Name a stamped topic, or a TF pair as /tf:PARENT.CHILD.'
             )
 
-    def _on_raw(self, data: bytes) -> None:
-        # The stamp comes first, so a large debug image need not be deserialized.
+    def _on_stamped(self, message: Any) -> None:
+        data = serialized(message)  # the stamp comes first, so a long path is never deserialized
         seconds, nanoseconds = struct.unpack_from('<iI' if data[1] & 1 else '>iI', data, 4)
         self._answered(seconds * SECOND_NS + nanoseconds)
 

@@ -20,7 +20,15 @@ from synthnav_ros.evaluation.depth import DepthScore
 from synthnav_ros.evaluation.inputs import Estimate
 from synthnav_ros.evaluation.playback import Playback, answers
 from synthnav_ros.formats.pose_messages import PATH_TYPE, TF_TYPE, PoseSource
-from synthnav_ros.nodes.session import discover, message_class, qos, ros_errors, take_backlog
+from synthnav_ros.nodes.session import (
+    can_take_raw,
+    discover,
+    message_class,
+    qos,
+    ros_errors,
+    serialized,
+    take_backlog,
+)
 from synthnav_ros.stream import cdr
 
 QUEUE = 5000
@@ -67,17 +75,18 @@ class Listener:
         if {p.qos_profile.durability for p in publishers} == {DurabilityPolicy.TRANSIENT_LOCAL}:
             profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
 
-        def take(data: bytes) -> None:
+        def take(message: Any) -> None:
             self.messages += 1
-            self._take(data, msgtype)
+            self._take(serialized(message), msgtype)
 
-        def on_message(data: bytes) -> None:
-            take(data)
+        def on_message(message: Any) -> None:
+            take(message)
             take_backlog(self._subscription, take)
 
         self._reliability = profile.reliability
+        kind = message_class(msgtype)
         self._subscription = self._node.create_subscription(
-            message_class(msgtype), self._topic, on_message, profile, raw=True
+            kind, self._topic, on_message, profile, raw=can_take_raw(kind)
         )
 
 

@@ -14,6 +14,7 @@ from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import serialize_message
 from rclpy.signals import SignalHandlerOptions
 
 from synthnav_ros.core.errors import InputError
@@ -116,6 +117,16 @@ def discover(node: Node, topic: str, depth: int) -> tuple[str, QoSProfile] | Non
         return None
     reliable = all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in publishers)
     return publishers[0].topic_type, qos(depth, reliable=reliable)
+
+
+def can_take_raw(kind: Any) -> bool:
+    """Lyrical's middleware can send byte arrays on a side topic, which a raw subscriber misses."""
+    return 'sequence<uint8>' not in kind.get_fields_and_field_types().values()
+
+
+def serialized(message: Any) -> bytes:
+    """The bytes of a message, whether it was taken raw or not."""
+    return message if isinstance(message, bytes) else serialize_message(message)
 
 
 def take_backlog(subscription: Any, take: Callable[[Any], None]) -> None:

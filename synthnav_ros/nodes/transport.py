@@ -83,7 +83,10 @@ def tuned_transport(segment_bytes: int = 0) -> Iterator[None]:
 
 
 def _transports(release: int) -> list[str]:
-    """Shared memory, and UDP that reaches exactly as far as it would without this profile."""
+    """Shared memory, and UDP that reaches no further than it would without this profile.
+
+    ROS_LOCALHOST_ONLY is honoured even from Kilted on, where ROS itself ignores it.
+    """
     only_localhost = os.environ.get('ROS_LOCALHOST_ONLY') == '1'
     ranged = os.environ.get('ROS_AUTOMATIC_DISCOVERY_RANGE') == 'LOCALHOST'
     if ranged if release > _HUMBLE else only_localhost:

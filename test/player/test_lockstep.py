@@ -54,6 +54,7 @@ def test_a_mistyped_topic_is_named(gid, play, consumer):
         ('pose', ['--shift', 0.004]),
         ('pose', ['--wall-clock']),
         ('pose', ['--repeat']),
+        ('pose', ['--image']),
         ('pose', ['--best-effort', '--repeat']),
         ('/tf:map.camera_link', ['--tf']),
         ('/tf:map.camera_link', ['--tf', '--shift', 0.5, '--repeat']),

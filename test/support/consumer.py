@@ -24,6 +24,7 @@ parser.add_argument('--shift', type=float, default=0, help="seconds added to an 
 parser.add_argument('--wall-clock', action='store_true')
 parser.add_argument('--repeat', action='store_true', help='repeat the last answer on a timer')
 parser.add_argument('--tf', action='store_true', help='answer on TF')
+parser.add_argument('--image', action='store_true', help='answer with a debug image')
 parser.add_argument('--imu', action='store_true', help='answer only after a later IMU sample')
 parser.add_argument('--quit-after', type=int, default=-1)
 options = parser.parse_args()
@@ -35,7 +36,9 @@ class Consumer:
         self.random = Random(0)
         self.count, self.imu_ns, self.held, self.last = 0, 0, None, None
         self.pose = node.create_publisher(
-            PoseStamped, 'pose', qos_profile_sensor_data if options.best_effort else 10
+            Image if options.image else PoseStamped,
+            'pose',
+            qos_profile_sensor_data if options.best_effort else 10,
         )
         self.tf = node.create_publisher(TFMessage, '/tf', 100)
         qos = qos_profile_sensor_data if options.best_effort else QoSProfile(depth=options.queue)
@@ -69,6 +72,8 @@ class Consumer:
 
     def publish(self, stamp_ns):
         message = TransformStamped(child_frame_id='camera_link') if options.tf else PoseStamped()
+        if options.image:
+            message = Image(width=4, height=1, step=4, encoding='mono8', data=[0, 1, 2, 3])
         message.header.stamp = Time(nanoseconds=stamp_ns).to_msg()
         message.header.frame_id = 'map'
         if options.tf:

@@ -24,6 +24,10 @@ def contents(folder):
     return {str(p.relative_to(folder)): p.is_file() and p.read_bytes() for p in folder.rglob('*')}
 
 
+def signal_until_it_ends(process):
+    wait_until(lambda: process.poll() is not None, step=lambda: (process.terminate(), sleep(0.01)))
+
+
 @pytest.fixture
 def trials(synthnav, tmp_path):
     """Replaces a short output by a longer one, with a signal at each line of some files."""
@@ -77,6 +81,14 @@ def test_ctrl_c_during_the_imports_gives_no_traceback(start, tmp_path):
     assert process.log == 'Interrupted.\n'
 
 
+def test_repeated_signals_leave_the_exit_status_as_it_is(ros, start, tmp_path):
+    write_gid(tmp_path / 'seq')
+    player = start(*SYNTHNAV, 'play', 'seq')
+    player.says('Waiting for')
+    signal_until_it_ends(player)
+    player.ends(0)
+
+
 def test_a_later_signal_ends_a_clean_up_that_is_stuck(start, tmp_path):
     for name in 'ab':
         write_gid(tmp_path / 'set' / name)
@@ -85,6 +97,6 @@ def test_a_later_signal_ends_a_clean_up_that_is_stuck(start, tmp_path):
     pipe = wait_until(lambda: opened_by_a_reader(tmp_path / 'lens.yaml'))
     for worker in psutil.Process(process.pid).children():
         worker.suspend()
-    wait_until(lambda: process.poll() is not None, step=lambda: (process.terminate(), sleep(0.2)))
+    signal_until_it_ends(process)
     os.close(pipe)
     process.ends(128 + signal.SIGTERM)

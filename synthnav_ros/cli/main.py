@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from synthnav_ros.core.interrupts import end_on_interrupts
+from synthnav_ros.core.interrupts import end_on_interrupts, ignore_interrupts
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,4 +22,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault('OPENBLAS_NUM_THREADS', '1')
     logging.basicConfig(level=logging.WARNING, format=f'{erase_progress}%(message)s')
     logging.getLogger('synthnav_ros').setLevel(logging.INFO)
-    return dispatch(sys.argv[1:] if argv is None else list(argv))
+    status = dispatch(sys.argv[1:] if argv is None else list(argv))
+    ignore_interrupts()
+    return status

@@ -71,15 +71,25 @@ def wait_for_exit(poll: Callable[[], int | None]) -> int:
 
 @contextmanager
 def noting_interrupts() -> Iterator[list[int]]:
-    """Signals are only added to a list, for loops that must end in good order."""
+    """Signals are only added to a list, for loops that must end in good order.
+
+    After one has come that stays so, because the process is ending and a second changes nothing.
+    """
     received: list[int] = []
     previous = {number: signal.getsignal(number) for number in _SIGNALS}
     _handle_with(received.append)
     try:
         yield received
     finally:
-        for number, before in previous.items():
-            signal.signal(number, before)
+        if not received:
+            for number, before in previous.items():
+                signal.signal(number, before)
+
+
+def ignore_interrupts() -> None:
+    """For the end: while Python shuts down, a signal would replace the exit status."""
+    for number in _SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
 
 
 def _handle_with(handler: Callable[[int], None]) -> None:

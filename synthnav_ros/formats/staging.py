@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from synthnav_ros.core.errors import InputError
@@ -53,15 +53,17 @@ def staged(target: Path) -> Iterator[Path]:
 @contextmanager
 def _claimed(work: Path, target: Path) -> Iterator[None]:
     work.mkdir(parents=True, exist_ok=True)
-    lock = os.open(work, os.O_RDONLY)
-    try:
+    with ExitStack() as stack:
         try:
+            lock = os.open(work, os.O_RDONLY)
+            stack.callback(os.close, lock)
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f'{target} is being written by another process.') from None
+            ours = os.path.samestat(os.fstat(lock), work.stat())  # its last owner removes it
+        except (BlockingIOError, FileNotFoundError):
+            ours = False
+        if not ours:
+            raise InputError(f'{target} is being written by another process.')
         yield
-    finally:
-        os.close(lock)
 
 
 def write_text(target: Path, text: str) -> None:

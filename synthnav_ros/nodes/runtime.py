@@ -6,12 +6,13 @@ import logging
 import os
 import platform
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
-import tempfile
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from synthnav_ros.core.errors import InputError, SynthnavError
 from synthnav_ros.core.interrupts import holding_interrupts, wait_for_exit
@@ -64,7 +65,6 @@ set_target_properties(${{targets}} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "")
 rosidl_generate_interfaces({name} {files} DEPENDENCIES {dependency})
 ament_package()
 """
-_BUILD_LOG = 'build.log'
 
 log = logging.getLogger(__name__)
 
@@ -97,23 +97,28 @@ def _generate_missing() -> None:
         raise InputError('A C++ compiler is needed once. Run: sudo apt install g++')
     if not Path(sysconfig.get_path('include'), 'Python.h').exists():
         raise InputError("Python's headers are needed once. Run: sudo apt install python3-dev")
+    folder = Path(sys.prefix, '.interfaces.build')
     with Path(sys.prefix, '.interfaces.lock').open('w') as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         for name in _missing():
             log.info('Generating %s, which the ROS wheels lack. This happens once.', name)
             _unfinished(name).touch()
-            with holding_interrupts(), tempfile.TemporaryDirectory(prefix='synthnav-') as folder:
-                _generate(name, Path(folder))
+            shutil.rmtree(folder, ignore_errors=True)  # what a killed start has left
+            with holding_interrupts():
+                try:
+                    _generate(name, folder, lock.fileno())
+                finally:
+                    shutil.rmtree(folder, ignore_errors=True)
             _unfinished(name).unlink()
     importlib.invalidate_caches()
 
 
-def _generate(name: str, folder: Path) -> None:
+def _generate(name: str, folder: Path, lock: int) -> None:
     dependency, definitions = _INTERFACES[name]
     cmake_lists = _CMAKE_LISTS.format(name=name, dependency=dependency, files=' '.join(definitions))
     sources = {'package.xml': _PACKAGE_XML.format(name=name), 'CMakeLists.txt': cmake_lists}
     for file, text in (sources | definitions).items():
-        (folder / file).parent.mkdir(exist_ok=True)
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
         (folder / file).write_text(text + '\n')
     environment = os.environ | {
         'AMENT_PREFIX_PATH': sys.prefix,
@@ -128,19 +133,20 @@ def _generate(name: str, folder: Path) -> None:
     ]
     # Ninja is called directly, because `cmake --build` would not pass a signal on to it.
     for command in (['cmake', '-S.', '-Bbuild', *configure], ['ninja', '-Cbuild', 'install']):
-        if _run(command, folder, environment):
-            output = (folder / _BUILD_LOG).read_text(errors='replace')[-3000:]
-            raise SynthnavError(f'Generating {name} failed:\n{output}')
+        _run(command, folder, environment, lock)
 
 
-def _run(command: list[str], folder: Path, environment: dict[str, str]) -> int:
-    with (
-        (folder / _BUILD_LOG).open('w') as output,
-        subprocess.Popen(
-            command, cwd=folder, env=environment, stdout=output, stderr=output
-        ) as step,
-    ):
-        try:
-            return wait_for_exit(step.poll)
-        finally:
-            step.terminate()
+def _run(command: list[str], folder: Path, environment: dict[str, str], lock: int) -> None:
+    """The step holds the lock too: if this process is killed, the next waits for it to end."""
+    with (folder / 'log').open('w+', errors='replace') as output:
+        details: dict[str, Any] = {'cwd': folder, 'env': environment, 'pass_fds': [lock]}
+        details |= {'stdin': subprocess.DEVNULL, 'stdout': output, 'stderr': output}
+        with subprocess.Popen(command, start_new_session=True, **details) as step:
+            try:
+                failed = wait_for_exit(step.poll)
+            except BaseException:
+                os.killpg(step.pid, signal.SIGTERM)
+                raise
+        if failed:
+            output.seek(0)
+            raise SynthnavError(f'Generating ROS interfaces failed:\n{output.read()[-3000:]}')

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from synthnav_ros.cli.main import main
 
-PATIENCE_S = 30
+PATIENCE_S = 90
 
 
 def trial(folder, on_line):
@@ -36,7 +36,9 @@ def trial(folder, on_line):
     os.dup2(os.open('log', os.O_WRONLY | os.O_CREAT), 2)
     signal.alarm(PATIENCE_S)
     sys.settrace(trace)
-    sys.exit(main(words))
+    status = main(words)
+    sys.settrace(None)
+    sys.exit(status)
 
 
 def every_moment():
@@ -52,7 +54,7 @@ def interrupt(folder, moment):
 
     def on_line(line):
         counts[line] += 1
-        if (line, counts[line]) == moment:
+        if (line, counts[line]) == moment and signal.getsignal(number) != signal.SIG_IGN:
             Path('sent').touch()
             signal.raise_signal(number)
 
@@ -63,7 +65,8 @@ def interrupt(folder, moment):
 
 number, files, count = int(sys.argv[1]), re.compile(sys.argv[2]), int(sys.argv[3])
 words = sys.argv[4:]
-# Once here, so that each trial starts with the modules loaded and the handlers in place.
+# Once here, so that each trial starts with the modules loaded. It leaves signals ignored, so that
+# a trial gets none before the command can take it, nor once it has its exit status.
 shutil.copytree('disk', 'trials/first/disk')
 os.chdir('trials/first')
 assert main(words) == 0

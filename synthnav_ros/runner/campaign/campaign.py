@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from synthnav_ros.core.errors import InputError
+from synthnav_ros.core.interrupts import raise_if_interrupted
 from synthnav_ros.core.jobs import Workers, open_workers
 from synthnav_ros.core.options.benching import BenchOptions
 from synthnav_ros.core.progress import ProgressLine
@@ -64,6 +65,7 @@ class Campaign:
         return int(bool(problems))
 
     def _begin(self) -> None:
+        raise_if_interrupted()
         self._store.write_summary([], complete=False)
         for name in (_REPORT, _CSV, _LATEX):  # they would describe runs that are being replaced
             (self._store.folder / name).unlink(missing_ok=True)

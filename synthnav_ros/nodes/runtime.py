@@ -131,7 +131,7 @@ def _generate(name: str, folder: Path, lock: int) -> None:
         f'-DCMAKE_INSTALL_PREFIX={sys.prefix}',
         f'-DPython3_EXECUTABLE={sys.executable}',
     ]
-    # Ninja is called directly, because `cmake --build` would not pass a signal on to it.
+    # Ninja ends its compilers when it is signalled, and `cmake --build` would not wait for that.
     for command in (['cmake', '-S.', '-Bbuild', *configure], ['ninja', '-Cbuild', 'install']):
         _run(command, folder, environment, lock)
 

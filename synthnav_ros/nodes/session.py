@@ -20,7 +20,8 @@ from rclpy.signals import SignalHandlerOptions
 from synthnav_ros.core.errors import InputError
 from synthnav_ros.core.options.base import Options
 from synthnav_ros.core.options.node import NodeOptions
-from synthnav_ros.nodes.transport import clear_abandoned_segments, tuned_transport
+from synthnav_ros.nodes.segments import clear_abandoned_segments
+from synthnav_ros.nodes.transport import tuned_transport
 
 _BACKLOG_S = 0.05  # then the other subscriptions get their turn
 _PARTING_S = 0.08  # for a heartbeat and its acknowledgement, on a busy machine

@@ -6,22 +6,18 @@
   know of them until their next announcement, also 3 s away.
 """
 
-import fcntl
 import logging
 import os
-import re
 import shutil
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
 from synthnav_ros.core.progress import format_bytes
+from synthnav_ros.nodes.segments import SHM
 
-_SHM = Path('/dev/shm')
-_PORT_OR_SEGMENT = re.compile(r'fast(dds|rtps)_(port\d+|[0-9a-f]{16})')
 _PROFILE_VARIABLES = ('FASTDDS_DEFAULT_PROFILES_FILE', 'FASTRTPS_DEFAULT_PROFILES_FILE')
 _PROFILE_FILES = ('DEFAULT_FASTDDS_PROFILES.xml', 'DEFAULT_FASTRTPS_PROFILES.xml')
 _SMALLEST_SEGMENT_BYTES = 2**20
@@ -96,7 +92,7 @@ def _transports(release: int) -> list[str]:
 
 def _fitting(wanted_bytes: int) -> int:
     """Fast DDS touches its whole segment, and dies of SIGBUS if that does not fit."""
-    free = shutil.disk_usage(_SHM).free
+    free = shutil.disk_usage(SHM).free
     if wanted_bytes > free * 2 // 3:
         log.warning(
             '/dev/shm has %s free, less than these images need: a best-effort subscriber may '
@@ -104,45 +100,3 @@ def _fitting(wanted_bytes: int) -> int:
             format_bytes(free),
         )
     return max(min(wanted_bytes, free * 2 // 3), _SMALLEST_SEGMENT_BYTES)
-
-
-def clear_abandoned_segments() -> None:
-    """Remove this user's segments and ports whose processes were killed.
-
-    Fast DDS holds a lock on a file beside each for as long as it is in use.
-    """
-    for lock in (*_SHM.glob('fastdds_*_[es]l'), *_SHM.glob('fastrtps_*_[es]l')):
-        with suppress(OSError), lock.open('rb') as file:
-            if _is_ours_and_old(os.fstat(file.fileno())):
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                name = lock.name[: -len('_el')]
-                for path in (_SHM / name, _SHM / f'sem.{name}_mutex', lock):
-                    path.unlink(missing_ok=True)
-    _clear_unlocked()
-
-
-def _clear_unlocked() -> None:
-    """A port without a reader has no lock, and lives on while a writer has it mapped.
-
-    Nor has a segment for which there was no room.
-    """
-    unlocked = [
-        file
-        for file in _SHM.glob('fast*')
-        if _PORT_OR_SEGMENT.fullmatch(file.name)
-        and not any(file.with_name(file.name + end).exists() for end in ('_el', '_sl'))
-    ]
-    for maps in Path('/proc').glob('[0-9]*/maps') if unlocked else ():
-        with suppress(OSError):
-            mapped = maps.read_bytes()
-            unlocked = [file for file in unlocked if bytes(file) + b'\n' not in mapped]
-    for file in unlocked:
-        with suppress(OSError):
-            if _is_ours_and_old(file.stat()):
-                file.unlink()
-                (_SHM / f'sem.{file.name}_mutex').unlink()
-
-
-def _is_ours_and_old(status: os.stat_result) -> bool:
-    """A file is created a moment before it is locked or mapped."""
-    return status.st_uid == os.getuid() and time.time() - status.st_mtime > 1

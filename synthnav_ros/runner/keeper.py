@@ -99,7 +99,7 @@ class Keeper:
 
 def _clear_segments_of_the_killed() -> None:
     """Remove the shared memory that DDS had no chance to."""
-    from synthnav_ros.nodes.transport import clear_abandoned_segments
+    from synthnav_ros.nodes.segments import clear_abandoned_segments
 
     time.sleep(1.1)  # younger segments are left alone
     clear_abandoned_segments()

@@ -26,7 +26,7 @@ from synthnav_ros.evaluation.score import Result
 from synthnav_ros.formats.staging import write_text
 from synthnav_ros.formats.trajectories import read_trajectory
 from synthnav_ros.nodes.runtime import require_ros
-from synthnav_ros.nodes.transport import clear_abandoned_segments
+from synthnav_ros.nodes.segments import clear_abandoned_segments
 from synthnav_ros.runner.isolation import private_environment
 from synthnav_ros.runner.plan import plan_run
 from synthnav_ros.runner.processes import Supervised, describe_ending, supervised

@@ -101,3 +101,25 @@ def test_localhost_only_is_not_widened(gid, play):
     discovery = 7400 + 250 * int(os.environ['ROS_DOMAIN_ID'])
     assert discovery + 10 in ports  # its own, for peers on this machine
     assert discovery not in ports  # the multicast port, on which other hosts are found
+
+
+@pytest.mark.parametrize('endings', [['', '_el'], ['']], ids=['killed reader', 'no reader'])
+def test_a_port_is_not_cleared_while_a_node_is_opening_it(ros, gid, start, private_mount, endings):
+    gid(1)
+    script = f"""if True:
+        import ctypes, os, pathlib, subprocess, sys
+        files = [pathlib.Path('/dev/shm/fastdds_port1' + ending) for ending in {endings}]
+        for file in files:
+            file.touch()
+            os.utime(file, (0, 0))
+        libc = ctypes.CDLL(None)
+        libc.sem_open.restype = ctypes.c_void_p
+        taken = ctypes.c_void_p(libc.sem_open(b'/fastdds_port1_mutex', os.O_CREAT, 0o644, 0))
+        subprocess.run(sys.argv[1:], check=True)
+        assert all(file.exists() for file in files)
+        libc.sem_post(taken)
+        subprocess.run(sys.argv[1:], check=True)
+        assert not list(pathlib.Path('/dev/shm').glob('*port1_*')) and not files[0].exists()
+    """
+    words = (*SYNTHNAV, 'play', 'seq', '--wait-for-subscribers', 0)
+    start(*private_mount('/dev/shm', '256m'), sys.executable, '-c', script, *words).ends()
